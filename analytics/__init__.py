@@ -1,0 +1,1 @@
+"""The questions that newsgraph answers, and the pipelines that answer them."""

@@ -1,0 +1,1 @@
+"""Encoders, DGL sampling, the neural models and their training loop."""

@@ -1,0 +1,1 @@
+"""The schema, the `Store` interface and its two implementations."""

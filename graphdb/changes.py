@@ -1,0 +1,84 @@
+"""What incoming rows would change. Worked out here, so that a store only inserts and updates."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from graphdb.errors import InputError
+from graphdb.sql import quoted, sql
+from graphdb.tables import Table
+
+
+@dataclass(frozen=True)
+class Changes:
+    """The effect of one upsert."""
+
+    new: pa.Table
+    """Rows whose key was not stored."""
+    updated: pa.Table
+    """Stored rows that differ, with their values as they now stand."""
+    loaded: np.ndarray
+    """For each of those, the position of its first incoming row. Every other row was a duplicate."""
+    conflicts: int
+    """How many keys met two different values for one column."""
+
+
+def conform(table: Table, rows: pa.Table) -> pa.Table:
+    """Cast rows to the schema's types and order of columns, and refuse a missing key."""
+    names = sorted(rows.column_names, key=table.names().index)
+    for name in table.key:
+        if name not in names or rows[name].null_count:
+            raise InputError(f"Every row of {table.name} needs a value for '{name}'.")
+    return rows.select(names).cast(table.arrow_schema(names))
+
+
+def compare(table: Table, rows: pa.Table, stored: pa.Table, *, overwrite: bool) -> Changes:
+    """Merge `rows` into `stored`, which has the same columns. The last value given wins.
+
+    An empty cell leaves the stored value alone, unless `overwrite` is set.
+    """
+    schema = rows.schema
+    values = [name for name in rows.column_names if name not in table.key]
+    rows, conflicts = _one_row_per_key(table, rows.append_column("_row", pa.array(np.arange(len(rows)))), values)
+    updated = rows.slice(0, 0)
+    if len(stored):
+        key = quoted(table.key)
+        if values:
+            merged = {v: f'r."{v}"' if overwrite else f'coalesce(r."{v}", s."{v}")' for v in values}
+            updated = sql(
+                f"""SELECT {key}, {", ".join(f'{value} AS "{v}"' for v, value in merged.items())}, _row,
+                           {" OR ".join(f'r."{v}" <> s."{v}"' for v in values)} AS _conflict
+                    FROM rows r JOIN stored s USING ({key})
+                    WHERE {" OR ".join(f'{value} IS DISTINCT FROM s."{v}"' for v, value in merged.items())}""",
+                rows=rows,
+                stored=stored,
+            )
+            conflicts += len(updated.filter(updated["_conflict"]))
+        rows = sql(f"FROM rows ANTI JOIN stored USING ({key})", rows=rows, stored=stored)
+    return Changes(
+        new=rows.select(schema.names).cast(schema),
+        updated=updated.select(schema.names).cast(schema),
+        loaded=np.concatenate([rows["_row"].to_numpy(), updated["_row"].to_numpy()]),
+        conflicts=conflicts,
+    )
+
+
+def _one_row_per_key(table: Table, rows: pa.Table, values: list[str]) -> tuple[pa.Table, int]:
+    """Fold the rows that share a key into one, and count the keys whose rows disagree."""
+    key = quoted(table.key)
+    # Equal hashes are cheap to find and cover every repeated key; only those rows pay for the merge.
+    hashes = sql(f"SELECT hash({key}) AS hash FROM rows", rows=rows)["hash"].to_numpy()
+    ordered = np.sort(hashes)
+    repeated = np.unique(ordered[1:][ordered[1:] == ordered[:-1]])
+    if not len(repeated):
+        return rows, 0
+    is_repeated = repeated[np.searchsorted(repeated, hashes).clip(max=len(repeated) - 1)] == hashes
+    folded = sql(
+        f"""SELECT {key}, {"".join(f'arg_max("{v}", _row) AS "{v}", ' for v in values)} min(_row) AS _row,
+                   {" OR ".join(f'min("{v}") <> max("{v}")' for v in values) or "false"} AS _conflict
+            FROM rows GROUP BY {key}""",
+        rows=rows.filter(is_repeated),
+    )
+    merged = pa.concat_tables([rows.filter(~is_repeated), folded.select(rows.column_names).cast(rows.schema)])
+    return merged, len(folded.filter(folded["_conflict"]))

@@ -1,0 +1,1 @@
+"""The store that needs no server: DuckDB holds the data, and Cypher runs on a Ladybug copy."""

@@ -1,0 +1,174 @@
+"""The embedded store's data, in one DuckDB file."""
+
+from __future__ import annotations
+
+import logging
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import duckdb
+from filelock import FileLock, Timeout
+
+from graphdb.errors import StoreError
+from graphdb.schema import TABLES
+from graphdb.sql import connect, quoted
+from graphdb.state import State
+from graphdb.store import Store
+from graphdb.tables import SQL_TYPES, Table
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+log = logging.getLogger("newsgraph")
+
+_QUIET_WAIT_SECONDS = 3
+
+
+class EmbeddedStore(Store):
+    """DuckDB admits one writing process, so each use takes a lock, opens the file and closes it again."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__()
+        self.folder = folder.absolute()
+        self.location = str(folder)
+        self._file = self.folder / "graph.duckdb"
+        self._connection: ContextVar[duckdb.DuckDBPyConnection | None] = ContextVar("connection", default=None)
+
+    def state(self) -> State:
+        with self._connected() as connection:
+            return self._read_state(connection)
+
+    def counts(self) -> dict[str, int]:
+        with self._connected() as connection:
+            query = " UNION ALL ".join(f"SELECT '{name}', count(*) FROM {name}" for name in TABLES)
+            return dict(connection.execute(query).fetchall())
+
+    def cache_folder(self) -> Path:
+        return self.folder / "newsgraph-cache"
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        with self._connected():
+            yield
+
+    def cypher(
+        self,
+        text: str,
+        parameters: Mapping[str, Any] | None = None,
+        *,
+        timeout: float = 60,
+        max_rows: int | None = None,
+    ) -> pa.Table:
+        raise NotImplementedError
+
+    def close(self) -> None:
+        pass
+
+    @contextmanager
+    def _transaction(self, description: str) -> Iterator[None]:
+        with self._connected(create=True) as connection:
+            connection.begin()
+            try:
+                yield
+            except BaseException:
+                connection.rollback()
+                raise
+            connection.commit()
+
+    def _save_state(self, state: State) -> None:
+        with self._connected() as connection:
+            connection.execute("UPDATE state SET json = ?", [state.to_json()])
+
+    def _read(self, table: Table, columns: list[str], where: pa.Table | None) -> pa.Table:
+        query = f"SELECT {quoted(columns)} FROM {table.name}"
+        with self._connected() as connection:
+            if where is not None:
+                connection.register("rows", where)
+                query += f" SEMI JOIN rows USING ({quoted(where.column_names)})"
+            return connection.sql(query).to_arrow_table()
+
+    def _insert(self, table: Table, rows: pa.Table) -> None:
+        self._run(f"INSERT INTO {table.name} BY NAME FROM rows", rows)
+
+    def _update(self, table: Table, rows: pa.Table) -> None:
+        assignments = ", ".join(f'"{name}" = rows."{name}"' for name in rows.column_names if name not in table.key)
+        self._run(f"UPDATE {table.name} SET {assignments} FROM rows WHERE {_same_key(table)}", rows)
+
+    def _delete(self, table: Table, keys: pa.Table) -> None:
+        self._run(f"DELETE FROM {table.name} USING rows WHERE {_same_key(table)}", keys)
+
+    def _run(self, statement: str, rows: pa.Table) -> None:
+        with self._connected() as connection:
+            connection.register("rows", rows).execute(statement).unregister("rows")
+
+    @contextmanager
+    def _connected(self, *, create: bool = False) -> Iterator[duckdb.DuckDBPyConnection]:
+        if held := self._connection.get():
+            yield held
+            return
+        if not create and not self._file.exists():
+            raise StoreError(
+                f"There is no workspace at {self.location}. Load files with 'newsgraph ingest', "
+                "or name another workspace with --db."
+            )
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            with self._locked():
+                if not self._file.exists():
+                    self._create()
+                with connect(str(self._file)) as connection:
+                    self._read_state(connection)
+                    with _holding(self._connection, connection):
+                        yield connection
+        except (duckdb.IOException, duckdb.FatalException, duckdb.TransactionException) as error:
+            cause = str(error).splitlines()[0]
+            raise StoreError(f"Cannot use {self.location}: {cause}. Check the disk's space and permissions.") from error
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        lock = FileLock(self.folder / "graph.lock")
+        try:
+            lock.acquire(_QUIET_WAIT_SECONDS, poll_interval=0.01)
+        except Timeout:
+            log.warning("Waiting for another command that is using %s.", self.location)
+            lock.acquire()
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def _create(self) -> None:
+        """Build the empty file under another name, so that it appears whole or not at all."""
+        # Caches left by a deleted file describe other data.
+        shutil.rmtree(self.cache_folder(), ignore_errors=True)
+        draft = self._file.with_suffix(".new")
+        for leftover in self.folder.glob(f"{draft.name}*"):
+            leftover.unlink()
+        with connect(str(draft)) as connection:
+            # No primary keys: `upsert` keeps keys unique, and an index would slow every load.
+            for table in TABLES.values():
+                columns = ", ".join(f'"{column.name}" {SQL_TYPES[column.type]}' for column in table.columns)
+                connection.execute(f"CREATE TABLE {table.name} ({columns})")
+            connection.execute("CREATE TABLE state AS SELECT ? AS json", [State().to_json()])
+        draft.replace(self._file)
+
+    def _read_state(self, connection: duckdb.DuckDBPyConnection) -> State:
+        [(text,)] = connection.execute("SELECT json FROM state").fetchall()
+        return State.from_json(text, self.location)
+
+
+@contextmanager
+def _holding(slot: ContextVar[Any], connection: duckdb.DuckDBPyConnection) -> Iterator[None]:
+    token = slot.set(connection)
+    try:
+        yield
+    finally:
+        slot.reset(token)
+
+
+def _same_key(table: Table) -> str:
+    return " AND ".join(f'{table.name}."{name}" = rows."{name}"' for name in table.key)

@@ -1,0 +1,48 @@
+"""Files kept inside the store, so that whoever can read the graph can use its models and pictures."""
+
+from collections.abc import Mapping
+from hashlib import sha256
+
+import pyarrow as pa
+
+from graphdb.schema import FILES
+from graphdb.store import Store
+
+CHUNK_BYTES = 1 << 20
+_MEDIA = "media"
+
+
+def put_files(store: Store, files: Mapping[str, Mapping[str, bytes]]) -> None:
+    """Store `{owner: {name: content}}`, replacing all that each owner had."""
+    chunks = [
+        {"owner": owner, "name": name, "part": part, "data": content[start : start + CHUNK_BYTES]}
+        for owner, named in files.items()
+        for name, content in named.items()
+        for part, start in enumerate(range(0, len(content) or 1, CHUNK_BYTES))
+    ]
+    with store.writing("store files"):
+        store.delete("files", {"owner": list(files)})
+        store.upsert("files", pa.Table.from_pylist(chunks, FILES.arrow_schema()))
+
+
+def get_files(store: Store, owners: list[str]) -> dict[str, dict[str, bytes]]:
+    """Fetch `{owner: {name: content}}`. An owner without files is left out."""
+    parts: dict[str, dict[str, list[bytes]]] = {}
+    for chunk in store.read("files", where={"owner": owners}).sort_by("part").to_pylist():
+        parts.setdefault(chunk["owner"], {}).setdefault(chunk["name"], []).append(chunk["data"])
+    return {owner: {name: b"".join(chunks) for name, chunks in named.items()} for owner, named in parts.items()}
+
+
+def put_media(store: Store, contents: list[bytes]) -> list[str]:
+    """Store pictures or audio, each once, and return their content hashes."""
+    hashes = [sha256(content).hexdigest() for content in contents]
+    stored = set(store.read("files", ["owner"], {"owner": hashes})["owner"].to_pylist())
+    put_files(
+        store, {key: {_MEDIA: content} for key, content in zip(hashes, contents, strict=True) if key not in stored}
+    )
+    return hashes
+
+
+def get_media(store: Store, hashes: list[str]) -> dict[str, bytes]:
+    """Fetch pictures or audio by content hash. An unknown hash is left out."""
+    return {key: named[_MEDIA] for key, named in get_files(store, hashes).items() if _MEDIA in named}

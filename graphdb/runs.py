@@ -1,0 +1,101 @@
+"""Runs: the record of each training and scoring, and the promotion of its results."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
+from typing import Any, Literal
+from uuid import uuid4
+
+import pyarrow as pa
+
+from graphdb.files import get_files, put_files
+from graphdb.schema import RUNS, TABLES
+from graphdb.sql import sql
+from graphdb.store import Store
+from graphdb.tables import Table
+
+Kind = Literal["train", "score"]
+
+
+@dataclass
+class Run:
+    """One training or scoring. `data_version` is the store's, read before the data that the run used."""
+
+    kind: Kind
+    task: str
+    model: str
+    data_version: int
+    settings: dict[str, Any] = field(default_factory=dict)
+    metrics: dict[str, Any] = field(default_factory=dict)
+    model_run: str | None = None
+    id: str = field(default_factory=lambda: uuid4().hex[:12])
+    number: int = 0
+    created_at: datetime = field(default_factory=lambda: datetime.now(UTC))
+
+    def to_row(self) -> pa.Table:
+        row = asdict(self) | {"settings": json.dumps(self.settings), "metrics": json.dumps(self.metrics)}
+        return pa.Table.from_pylist([row], RUNS.arrow_schema())
+
+    @classmethod
+    def from_row(cls, row: dict[str, Any]) -> "Run":
+        return cls(**row | {"settings": json.loads(row["settings"]), "metrics": json.loads(row["metrics"])})
+
+
+def list_runs(store: Store) -> list[Run]:
+    """Every finished run, oldest first."""
+    return [Run.from_row(row) for row in store.read("runs").sort_by("number").to_pylist()]
+
+
+def active_run(store: Store, task: str, kind: Kind) -> Run | None:
+    """The latest finished run of this task and kind."""
+    return next((run for run in reversed(list_runs(store)) if (run.task, run.kind) == (task, kind)), None)
+
+
+def save_model(store: Store, run: Run, files: Mapping[str, bytes]) -> None:
+    """Store a trained model and make it the active one for its task."""
+    with store.writing(f"save the {run.task} model"):
+        put_files(store, {run.id: files})
+        _record(store, run)
+
+
+def model_files(store: Store, run_id: str) -> dict[str, bytes]:
+    return get_files(store, [run_id]).get(run_id, {})
+
+
+def promote(store: Store, run: Run, results: Mapping[str, pa.Table], *, replace: bool) -> None:
+    """Apply `{table: rows}`, then record the run. Applying the same results twice changes nothing.
+
+    Rows for a given table hold its key and result columns, and are stamped where it has a `<task>_run`
+    column; rows of nodes deleted in the meantime are dropped. Rows for a computed table are whole. With
+    `replace`, whatever an earlier run left in those columns or tables, and this one does not renew, goes.
+    """
+    for table in (table for table in TABLES.values() if table.name in results):
+        rows = _without_deleted_nodes(store, table, results[table.name])
+        if (stamp := f"{run.task}_run") in table.names():
+            rows = rows.append_column(stamp, pa.repeat(run.id, len(rows)))
+        if table.computed:
+            if replace:
+                store.delete(table.name)
+        else:
+            if refused := set(rows.column_names) - {*table.key, *table.names("result")}:
+                raise ValueError(f"A run cannot overwrite the given {table.name} columns {sorted(refused)}")
+            stored = store.read(table.name, table.key, None if replace else rows.select(table.key))
+            join = "LEFT JOIN" if replace else "JOIN"
+            rows = sql(f"FROM stored {join} rows USING ({', '.join(table.key)})", stored=stored, rows=rows)
+        store.upsert(table.name, rows, overwrite=True)
+    _record(store, run)
+
+
+def _without_deleted_nodes(store: Store, table: Table, rows: pa.Table) -> pa.Table:
+    """Drop rows that refer to a given node that has gone, which an upsert would bring back as a stub."""
+    for name in rows.column_names:
+        if (target := table[name].refers_to) and not TABLES[target].computed:
+            stored = store.read(target, ["id"], {"id": rows[name]})
+            rows = sql(f'FROM rows WHERE "{name}" IS NULL OR "{name}" IN (FROM stored)', rows=rows, stored=stored)
+    return rows
+
+
+def _record(store: Store, run: Run) -> None:
+    run.number = max(store.read("runs", ["number"])["number"].to_pylist(), default=0) + 1
+    store.upsert("runs", run.to_row())

@@ -1,0 +1,260 @@
+"""The one declaration of the graph. Both stores, input validation and the schema page derive from it."""
+
+from graphdb.tables import Column, Table, Type
+
+FORMAT_VERSION = 1
+
+MAX_ID_BYTES = 2_000
+"""Neo4j cannot index a key past about 8 kB, and some keys join several ids."""
+
+STANCES = ("support", "deny", "query", "comment", "share")
+SENTIMENTS = ("neutral", "negative")
+VERACITIES = ("fake", "real", "unverified")
+FACTUALITIES = ("low", "mixed", "high")
+BIASES = ("left", "center", "right")
+POST_KINDS = ("original", "reply", "repost", "quote", "report")
+PAIR_STANCES = ("agree", "disagree", "discuss", "unrelated")
+
+
+def _label(name: str, doc: str, choices: tuple[str, ...] = (), type: Type = "text") -> Column:
+    return Column(name, type, doc, "label", choices)
+
+
+def _result(name: str, type: Type, doc: str, choices: tuple[str, ...] = ()) -> Column:
+    return Column(name, type, doc, "result", choices)
+
+
+def _stamp(task: str) -> Column:
+    return _result(f"{task}_run", "text", f"The `{task}` run that scored this node")
+
+
+def _link(name: str, table: str, relationship: str, doc: str, *, inbound: bool = False) -> Column:
+    return Column(name, doc=doc, refers_to=table, relationship=relationship, inbound=inbound)
+
+
+def _edges(name: str, relationship: str, doc: str, *columns: Column, computed: bool = False) -> Table:
+    key = (columns[0].name, columns[1].name)
+    return Table(name, doc, columns, key, relationship=relationship, computed=computed)
+
+
+_ID = Column("id", doc="Unique within the label")
+_WEIGHT = Column("weight", "float", "The strength of the tie")
+_EMBEDDING = _result("embedding", "vector", "The node's vector in the model that last scored the graph")
+_USER = Column("user", refers_to="users")
+_ARTICLE = Column("article", refers_to="articles")
+_SOURCE = Column("source", refers_to="sources")
+_TARGET_SOURCE = Column("target", refers_to="sources")
+
+ARTICLES = Table(
+    "articles",
+    "Anything whose truth is judged: a linked story or a thread's opening claim.",
+    (
+        _ID,
+        Column("url", doc="The canonical address"),
+        Column("title", doc="The headline"),
+        Column("text", doc="The body, or the claim itself"),
+        Column("image", doc="The content hash of its picture"),
+        Column("event", doc="The news event that it belongs to"),
+        Column("published_at", "time", "When it first appeared"),
+        _link("source", "sources", "PUBLISHED", "The outlet that published it", inbound=True),
+        _label("label", "Its judged truth", VERACITIES),
+        _label("rumour", "Whether it was unverified when posted", type="bool"),
+        _result("fake_probability", "float", "The probability that it is fake"),
+        _result("verdict", "text", "That probability in words"),
+        _stamp("fake"),
+        _EMBEDDING,
+    ),
+    label="Article",
+)
+
+SOURCES = Table(
+    "sources",
+    "A news outlet. When derived from a link, its id is the canonical domain.",
+    (
+        _ID,
+        Column("name", doc="What it calls itself"),
+        Column("description", doc="Its home or about page"),
+        Column("wikipedia", doc="The text of its Wikipedia page"),
+        _label("factuality", "Its rated factuality", FACTUALITIES),
+        _label("bias", "Its rated political leaning", BIASES),
+        _result("factuality_score", "float", "From 0 (low factuality) to 1 (high)"),
+        _result("predicted_factuality", "text", "The most probable factuality"),
+        _stamp("factuality"),
+        _EMBEDDING,
+    ),
+    label="Source",
+)
+
+USERS = Table(
+    "users",
+    "An account on a platform.",
+    (
+        _ID,
+        Column("handle", doc="Its public name"),
+        Column("description", doc="Its profile text"),
+        Column("created_at", "time", "When it was opened"),
+        Column("followers", "int", "Its number of followers"),
+        Column("verified", "bool", "Whether the platform verified it"),
+        _label("label", "A reviewer's finding", ("malicious", "benign")),
+        _result("risk", "float", "From 0 to 1: how much the account deserves a review"),
+        _result("reasons", "texts", "Why, in plain words"),
+        _stamp("account"),
+        _EMBEDDING,
+    ),
+    label="User",
+)
+
+POSTS = Table(
+    "posts",
+    "A message. One without a `kind` is a stub: another post points at it, but it was not loaded.",
+    (
+        _ID,
+        Column("kind", doc="A `report` is a reader's complaint", choices=POST_KINDS),
+        Column("text", doc="What it says"),
+        Column("created_at", "time", "When it was posted"),
+        Column("urls", "texts", "Its links, as posted"),
+        Column("hashtags", "texts", "Its hashtags"),
+        Column("objects", "texts", "Other things that it shares"),
+        _link("user", "users", "POSTED", "Its author", inbound=True),
+        _link("reply_to", "posts", "REPLIES_TO", "The post that it answers"),
+        _link("repost_of", "posts", "REPOSTS", "The post that it passes on"),
+        _link("quote_of", "posts", "QUOTES", "The post that it quotes"),
+        _label("stance", "Its given stance towards the story", STANCES),
+    ),
+    label="Post",
+)
+
+RATINGS = Table(
+    "ratings",
+    "One rater's judgement of an article, a source or an account, keyed by its content.",
+    (
+        _ID,
+        Column("rater", doc="Who judged"),
+        Column("value", doc="The judgement in the schema's words, where it maps to them"),
+        Column("original", doc="The judgement in the rater's words"),
+        Column("rated_at", "time", "When it was made"),
+        Column("url", doc="Where it was published"),
+        _link("article", "articles", "RATES", "The article judged"),
+        _link("source", "sources", "RATES", "The source judged"),
+        _link("user", "users", "RATES", "The account judged"),
+    ),
+    label="Rating",
+)
+
+RUNS = Table(
+    "runs",
+    "A finished training or scoring run. For each task and kind, the highest `number` is the active one.",
+    (
+        _ID,
+        Column("number", "int", "Its place in the order of runs"),
+        Column("kind", doc="What it did", choices=("train", "score")),
+        Column("task", doc="The question that it answered"),
+        Column("model", doc="The method that it used"),
+        Column("model_run", doc="The training run whose model it applied"),
+        Column("created_at", "time", "When it finished"),
+        Column("data_version", "int", "The version of the data that it saw"),
+        Column("settings", doc="Its settings, as JSON"),
+        Column("metrics", doc="What it measured, as JSON"),
+    ),
+    label="Run",
+    computed=True,
+)
+
+ENGAGEMENTS = Table(
+    "engagements",
+    "The stance edge: an account's reaction to an article. An account can engage more than once.",
+    (
+        _USER,
+        _ARTICLE,
+        Column("key", doc="The post's id or, without a post, a digest of stance, sentiment and time"),
+        Column("stance", doc="`share` passes it on without opinion; empty means unknown", choices=STANCES),
+        Column("sentiment", doc="The tone of a `support`", choices=SENTIMENTS),
+        Column("created_at", "time", "When it happened"),
+        Column("delay", "float", "Seconds after the article's publication"),
+        Column("post_id", doc="The post that it stands for"),
+        Column("origin", doc="Whether it was loaded, or derived from posts", choices=("given", "derived")),
+        Column("stance_origin", doc="Where the stance came from", choices=("given", "predicted")),
+    ),
+    key=("user", "article", "key"),
+    relationship="ENGAGED",
+)
+
+ABOUT = _edges(
+    "about", "ABOUT", "A post links to, opens or names an article.", Column("post", refers_to="posts"), _ARTICLE
+)
+FOLLOWS = _edges("follows", "FOLLOWS", "An account follows another.", _USER, Column("target", refers_to="users"))
+SOURCE_FOLLOWS = _edges("source_follows", "FOLLOWS", "An account follows an outlet.", _USER, _TARGET_SOURCE)
+CITATIONS = _edges("citations", "CITES", "An outlet links to another.", _SOURCE, _TARGET_SOURCE, _WEIGHT)
+AUDIENCES = _edges("audiences", "SHARES_AUDIENCE", "Two outlets share readers.", _SOURCE, _TARGET_SOURCE, _WEIGHT)
+
+SPLITS = Table(
+    "splits",
+    "A data set's own division into training, validation and test items.",
+    (
+        Column("scheme", doc="The name of the division"),
+        Column("fold", "int", "The fold, from 0"),
+        Column("item", doc="The id of an article, source, post or pair"),
+        Column("part", doc="The item's part in that fold", choices=("train", "validation", "test")),
+    ),
+    key=("scheme", "fold", "item"),
+)
+
+FEATURES = Table(
+    "features",
+    "Vectors computed elsewhere.",
+    (
+        Column("node", doc="The id of an article, source or account"),
+        Column("channel", doc="What the vector describes"),
+        Column("vector", "vector", "The numbers; one length for each channel"),
+    ),
+    key=("node", "channel"),
+)
+
+SOURCE_ITEMS = Table(
+    "source_items",
+    "Raw material about an outlet, such as its videos or its followers' profiles, keyed by content.",
+    (
+        _ID,
+        _SOURCE,
+        Column("channel", doc="The kind of material"),
+        Column("text", doc="Its words"),
+        Column("media", doc="The content hash of its audio"),
+        Column("numbers", "vector", "Its counts or shares"),
+    ),
+)
+
+PAIRS = Table(
+    "pairs",
+    "A headline to be judged against an article's body.",
+    (
+        _ID,
+        Column("headline", doc="The claim"),
+        Column("body", doc="The text that may bear on it"),
+        _label("stance", "The body's given stance towards the headline", PAIR_STANCES),
+    ),
+)
+
+FILES = Table(
+    "files",
+    "Model files under their run, and media under their content hash, in chunks.",
+    (
+        Column("owner", doc="A run's id, or a content hash"),
+        Column("name", doc="The file's name"),
+        Column("part", "int", "The chunk's place in the file"),
+        Column("data", "bytes", "The chunk"),
+    ),
+    key=("owner", "name", "part"),
+    computed=True,
+)
+
+# Each table follows those that it refers to.
+TABLES = {
+    table.name: table
+    for table in (
+        *(SOURCES, ARTICLES, USERS, POSTS, RATINGS, RUNS),
+        *(ENGAGEMENTS, ABOUT, FOLLOWS, SOURCE_FOLLOWS, CITATIONS, AUDIENCES),
+        *(SPLITS, FEATURES, SOURCE_ITEMS, PAIRS, FILES),
+    )
+}
+NODE_TABLES = [table for table in TABLES.values() if table.label]
+RELATIONSHIPS = [relationship for table in TABLES.values() for relationship in table.relationships()]

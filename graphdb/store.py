@@ -1,0 +1,213 @@
+"""The interface of both stores, and all the logic that they share."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from graphdb.schema import TABLES
+from graphdb.sql import sql
+from graphdb.state import State
+from graphdb.tables import Table
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from graphdb.changes import Changes
+    from graphdb.runs import Run
+
+    Values = pa.Array | pa.ChunkedArray | Sequence[Any]
+
+
+@dataclass
+class _Write:
+    """What the write in progress has changed so far."""
+
+    state: State
+    changed: bool = False
+    changed_data: bool = False
+
+
+class Store(ABC):
+    """A graph held as the tables of `graphdb.schema`. Rows come and go as Arrow, in no set order."""
+
+    location: str
+    """Where the store is, fit to print: never with a password."""
+
+    def __init__(self) -> None:
+        self._write: ContextVar[_Write | None] = ContextVar("write", default=None)
+
+    # What each store implements.
+
+    @abstractmethod
+    def state(self) -> State:
+        """The store's id and versions."""
+
+    @abstractmethod
+    def counts(self) -> dict[str, int]:
+        """The number of rows in each table."""
+
+    @abstractmethod
+    def cache_folder(self) -> Path:
+        """A folder for what can be computed again from this store; deleting it loses nothing."""
+
+    @abstractmethod
+    def reading(self) -> AbstractContextManager[None]:
+        """Group several reads, so that they are cheaper and, where the store can, see one version."""
+
+    @abstractmethod
+    def cypher(
+        self,
+        text: str,
+        parameters: Mapping[str, Any] | None = None,
+        *,
+        timeout: float = 60,
+        max_rows: int | None = None,
+    ) -> pa.Table:
+        """Run anyone's Cypher. It can change no data, touch no file and call no other server."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Release connections and helper processes."""
+
+    @abstractmethod
+    def _transaction(self, description: str) -> AbstractContextManager[None]:
+        """Exclude other writers, and undo or record a write that does not reach its end."""
+
+    @abstractmethod
+    def _save_state(self, state: State) -> None:
+        """Record new versions, before the change that they announce."""
+
+    @abstractmethod
+    def _read(self, table: Table, columns: list[str], where: pa.Table | None) -> pa.Table:
+        """The rows that equal some row of `where` in all of its columns, or every row."""
+
+    @abstractmethod
+    def _insert(self, table: Table, rows: pa.Table) -> None:
+        """Add rows whose keys are new. The nodes that they refer to are stored, or among these rows."""
+
+    @abstractmethod
+    def _update(self, table: Table, rows: pa.Table) -> None:
+        """Set these columns, empty cells included, on rows whose keys are stored."""
+
+    @abstractmethod
+    def _delete(self, table: Table, keys: pa.Table) -> None:
+        """Remove stored rows to which nothing refers any more."""
+
+    # What callers use.
+
+    @contextmanager
+    def writing(self, description: str) -> Iterator[None]:
+        """Group reads and writes into one unit. A block inside another joins it."""
+        if self._write.get():
+            yield
+            return
+        with self._transaction(description):
+            token = self._write.set(_Write(self.state()))
+            try:
+                yield
+            finally:
+                self._write.reset(token)
+
+    def read(
+        self, table: str, columns: Iterable[str] | None = None, where: Mapping[str, Values] | pa.Table | None = None
+    ) -> pa.Table:
+        """Read some or all columns, of every row or of those that match `where`.
+
+        `where` is `{column: values}`, or a table of several columns whose rows are matched whole.
+        Filtering an edge table by one end gives the neighbourhood of those nodes.
+        """
+        import pyarrow as pa
+
+        spec = TABLES[table]
+        schema = spec.arrow_schema(columns)
+        if where is not None:
+            where = where if isinstance(where, pa.Table) else pa.table(dict(where))
+            where = where.cast(spec.arrow_schema(where.column_names)).drop_null()
+            if not len(where):
+                return schema.empty_table()
+        return self._read(spec, schema.names, where).cast(schema)
+
+    def upsert(self, table: str, rows: pa.Table, *, overwrite: bool = False) -> Changes:
+        """Add or complete rows by key, and create a stub for each missing node that they refer to.
+
+        A later value replaces an earlier one. An empty cell replaces nothing, unless `overwrite` is set.
+        """
+        from graphdb.changes import compare, conform
+
+        spec = TABLES[table]
+        rows = conform(spec, rows)
+        with self.writing(f"write {table}"):
+            stored = self.read(table, rows.column_names, where=rows.select(spec.key))
+            changes = compare(spec, rows, stored, overwrite=overwrite)
+            if len(changes.loaded):
+                judged_or_given = set(spec.names("given", "label")) - set(spec.key)
+                self._announce(spec, data=len(changes.new) > 0 or bool(judged_or_given & set(rows.column_names)))
+                self._create_stubs(spec, changes)
+            if len(changes.new):
+                self._insert(spec, changes.new)
+            if len(changes.updated):
+                self._update(spec, changes.updated)
+        return changes
+
+    def delete(self, table: str, where: Mapping[str, Values] | pa.Table | None = None) -> int:
+        """Remove the matching rows and the edges at them, and return how many rows matched."""
+        import pyarrow as pa
+
+        spec = TABLES[table]
+        with self.writing(f"delete from {table}"):
+            keys = self.read(table, spec.key, where)
+            if not len(keys):
+                return 0
+            self._announce(spec, data=True)
+            for other in TABLES.values():
+                for link in (column.name for column in other.columns if column.refers_to == table):
+                    if not other.label:
+                        self.delete(other.name, {link: keys["id"]})
+                    elif len(linked := self.read(other.name, other.key, {link: keys["id"]})):
+                        self._update(other, linked.append_column(link, pa.nulls(len(linked), pa.string())))
+            self._delete(spec, keys)
+        return len(keys)
+
+    def write_results(self, run: Run, results: Mapping[str, pa.Table], *, replace: bool = True) -> None:
+        """Write a run's results and make it the active one, as a whole or not at all.
+
+        See `graphdb.runs.promote` for the meaning of the arguments.
+        """
+        from graphdb.runs import promote
+
+        with self.writing(f"write the results of {run.task}"):
+            promote(self, run, results, replace=replace)
+
+    def _announce(self, table: Table, *, data: bool) -> None:
+        """Raise the versions that the coming change affects, once for each write."""
+        write = self._write.get()
+        assert write is not None
+        first_change, first_data_change = not write.changed, data and not table.computed and not write.changed_data
+        if first_change or first_data_change:
+            write.state.version += first_change
+            write.state.data_version += first_data_change
+            write.changed, write.changed_data = True, write.changed_data or first_data_change
+            self._save_state(write.state)
+
+    def _create_stubs(self, table: Table, changes: Changes) -> None:
+        import pyarrow as pa
+
+        rows = pa.concat_tables([changes.new, changes.updated])
+        links = [table[name] for name in rows.column_names if rows[name].null_count < len(rows)]
+        for target in TABLES.values():
+            ends = [chunk for link in links if link.refers_to == target.name for chunk in rows[link.name].chunks]
+            if not ends:
+                continue
+            missing = pa.table({"id": pa.chunked_array(ends).unique().drop_null()})
+            if target is table:
+                missing = sql("FROM missing ANTI JOIN rows USING (id)", missing=missing, rows=rows)
+            stored = self.read(target.name, ["id"], missing)
+            missing = sql("FROM missing ANTI JOIN stored USING (id)", missing=missing, stored=stored)
+            if len(missing):
+                self._insert(target, missing)

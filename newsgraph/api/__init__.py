@@ -1,0 +1,1 @@
+"""The methods of `Workspace`, one module for each area."""

@@ -1,0 +1,7 @@
+"""Training, scoring and explaining."""
+
+from newsgraph.api.base import Area
+
+
+class DetectionArea(Area):
+    pass

@@ -1,0 +1,7 @@
+"""Measuring models."""
+
+from newsgraph.api.base import Area
+
+
+class EvaluationArea(Area):
+    pass

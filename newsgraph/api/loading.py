@@ -1,0 +1,7 @@
+"""Loading files."""
+
+from newsgraph.api.base import Area
+
+
+class LoadingArea(Area):
+    pass

@@ -1,0 +1,7 @@
+"""Scoring sources."""
+
+from newsgraph.api.base import Area
+
+
+class SourcesArea(Area):
+    pass

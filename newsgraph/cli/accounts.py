@@ -1,0 +1,5 @@
+"""Commands for finding accounts to review."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands for looking after stores."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands for training, scoring and explaining."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands for measuring models."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,32 @@
+"""Commands that look at the graph as it stands."""
+
+from typing import Annotated, Any
+
+import typer
+
+from newsgraph.cli.options import assignments, table_command
+from newsgraph.workspace import Workspace
+
+app = typer.Typer()
+
+
+@app.command(rich_help_panel="Load")
+@table_command
+def stats(workspace: Workspace) -> Any:
+    """Say what the graph holds."""
+    return workspace.stats_rows()
+
+
+@app.command(rich_help_panel="Explore")
+@table_command
+def cypher(
+    workspace: Workspace,
+    text: Annotated[str, typer.Argument(help="The query.")],
+    param: Annotated[
+        list[str] | None,
+        typer.Option("--param", "-p", metavar="NAME=VALUE", help="A value for $NAME: JSON, or else text."),
+    ] = None,
+    timeout: Annotated[float, typer.Option(min=0.01, help="Stop the query after this many seconds.")] = 60,
+) -> Any:
+    """Run a Cypher query. It cannot change the graph."""
+    return workspace.cypher(text, assignments(param, "--param"), timeout=timeout)

@@ -1,0 +1,5 @@
+"""Commands for loading files."""
+
+import typer
+
+app = typer.Typer()

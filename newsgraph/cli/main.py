@@ -1,0 +1,53 @@
+"""The `newsgraph` command."""
+
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from graphdb.errors import NewsgraphError
+from newsgraph.cli.output import printable
+from newsgraph.cli.status import show_status
+
+# The modules that hold commands, in the order of the help page.
+_AREAS = [
+    "loading",
+    "detection",
+    "evaluation",
+    "sources",
+    "accounts",
+    "graph",
+    "admin",
+]
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for area in _AREAS:
+    app.add_typer(import_module(f"newsgraph.cli.{area}").app)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"newsgraph {version('newsgraph')}")
+        raise typer.Exit
+
+
+@app.callback()
+def newsgraph(
+    _version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """See how a story spread, whether it is likely false, and which sources and accounts deserve a look."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run one command. A failure that the user can mend is one line, never a traceback."""
+    show_status()
+    try:
+        app(arguments, prog_name="newsgraph")
+    except (NewsgraphError, OSError) as error:
+        print(f"Error: {printable(str(error))}", file=sys.stderr)
+        sys.exit(1)

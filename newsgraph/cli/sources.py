@@ -1,0 +1,5 @@
+"""Commands for scoring sources."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,80 @@
+"""Tables as files, in which users' text stays text."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from graphdb.errors import InputError
+from newsgraph.records import Records, to_json, to_records
+
+_EXCEL_ROWS, _EXCEL_CELL = 1_048_575, 32_767
+_FORMULA_START = r"^(\s*[=+\-@]|[\t\r])"
+
+
+def check_destination(path: Path) -> None:
+    """Refuse a file that cannot be written, before the work that would fill it."""
+    if path.suffix.lower() not in _WRITERS:
+        raise InputError(f"Cannot tell the format of {path}. End its name with one of {', '.join(_WRITERS)}.")
+    if not path.parent.is_dir():
+        raise InputError(f"There is no folder {path.parent}. Create it, or write somewhere else.")
+
+
+def write_table(table: pd.DataFrame | Records, path: Path) -> None:
+    """Write a table in the format that the file's name ends with. An old file stays until the new one is whole."""
+    check_destination(path)
+    draft = path.with_name(f".draft-{path.name}")
+    try:
+        _WRITERS[path.suffix.lower()](pd.DataFrame(table), draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def to_csv(frame: pd.DataFrame, separator: str = ",") -> str:
+    """CSV in which a leading apostrophe keeps a spreadsheet from running text as a formula."""
+
+    def defuse(cells: Any) -> Any:
+        return cells.astype("str").str.replace(_FORMULA_START, r"'\1", regex=True)
+
+    flat = _flatten(frame)
+    for name in flat.select_dtypes(["str", "object", "category"]):
+        flat[name] = defuse(flat[name])
+    return flat.to_csv(index=False, sep=separator, header=list(defuse(flat.columns)), lineterminator="\r\n")
+
+
+def _flatten(frame: pd.DataFrame) -> pd.DataFrame:
+    """Lists and objects as JSON text, since a cell holds one value."""
+    flat = frame.copy()
+    for name in (name for name, dtype in frame.dtypes.items() if dtype == "object"):
+        cells = (row[str(name)] for row in to_records(frame[[name]]))
+        flat[name] = [to_json(cell) if isinstance(cell, list | dict) else cell for cell in cells]
+    return flat
+
+
+def _write_excel(frame: pd.DataFrame, path: Path) -> None:
+    flat = _flatten(frame)
+    longest = max(
+        (flat[name].str.len().max() for name in flat.select_dtypes("str").dropna(axis=1, how="all")), default=0
+    )
+    if len(flat) > _EXCEL_ROWS or longest > _EXCEL_CELL:
+        raise InputError(
+            f"Excel holds {_EXCEL_ROWS:,} rows and {_EXCEL_CELL:,} characters a cell, and this table is larger. "
+            "Write .csv or .parquet instead."
+        )
+    for name in flat.select_dtypes("datetimetz"):
+        flat[name] = flat[name].dt.tz_convert(None)
+    options = {"strings_to_formulas": False, "strings_to_urls": False}
+    with path.open("wb") as file:
+        flat.to_excel(file, index=False, engine="xlsxwriter", engine_kwargs={"options": options})
+
+
+_WRITERS: dict[str, Callable[[pd.DataFrame, Path], object]] = {
+    ".csv": lambda frame, path: path.write_bytes(to_csv(frame).encode()),
+    ".tsv": lambda frame, path: path.write_bytes(to_csv(frame, "\t").encode()),
+    ".xlsx": _write_excel,
+    ".json": lambda frame, path: path.write_text(to_json(to_records(frame))),
+    ".jsonl": lambda frame, path: path.write_text("".join(f"{to_json(row)}\n" for row in to_records(frame))),
+    ".parquet": lambda frame, path: frame.to_parquet(path, index=False),
+}
