@@ -1,0 +1,73 @@
+"""The two ways to run a sentence-transformers model: int8 ONNX for BERT on the CPU, and PyTorch for the rest."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from gnn.text.int8 import Int8Bert
+
+Backend = Callable[[list[str]], np.ndarray]
+
+_POOLS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "mean": lambda states: states.mean(axis=1),
+    "cls": lambda states: states[:, 0],
+}
+_OLDER_POOL_NAMES = {"pooling_mode_mean_tokens": "mean", "pooling_mode_cls_token": "cls"}
+
+
+def load_backend(folder: Path, device: str, max_tokens: int | None) -> Backend:
+    """The function from texts to vectors for the model in this folder."""
+    pool = _plain_pool(folder) if device == "cpu" else None
+    if pool and (folder / "tokenizer.json").is_file() and Int8Bert.can_run(folder):
+        return _int8_backend(folder, pool, max_tokens)
+    return _torch_backend(folder, device, max_tokens)
+
+
+def _settings(path: Path) -> Any:
+    return json.loads(path.read_bytes()) if path.is_file() else {}
+
+
+def _plain_pool(folder: Path) -> str | None:
+    """The model's pooling, if the model is no more than a transformer followed by one of `_POOLS`."""
+    modules = _settings(folder / "modules.json")
+    kinds = [module["type"].rpartition(".")[2] for module in modules]
+    if kinds not in (["Transformer", "Pooling"], ["Transformer", "Pooling", "Normalize"]):
+        return None
+    if _settings(folder / "config_sentence_transformers.json").get("default_prompt_name"):
+        return None
+    if _settings(folder / "sentence_bert_config.json").get("do_lower_case"):
+        return None
+    pooling = _settings(folder / modules[1]["path"] / "config.json")
+    modes = [_OLDER_POOL_NAMES.get(key, value) for key, value in pooling.items() if "pooling_mode" in key and value]
+    return modes[0] if modes in (["mean"], ["cls"]) else None
+
+
+def _int8_backend(folder: Path, pool: str, max_tokens: int | None) -> Backend:
+    limits = (
+        max_tokens,
+        _settings(folder / "sentence_bert_config.json").get("max_seq_length")
+        or _settings(folder / "tokenizer_config.json").get("model_max_length"),
+        _settings(folder / "config.json")["max_position_embeddings"],
+    )
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(min(filter(None, limits)))
+    bert = Int8Bert(folder)
+    return lambda texts: bert.pooled([tokens.ids for tokens in tokenizer.encode_batch_fast(texts)], _POOLS[pool])
+
+
+def _torch_backend(folder: Path, device: str, max_tokens: int | None) -> Backend:
+    from sentence_transformers import SentenceTransformer
+    from transformers.utils.logging import disable_progress_bar
+
+    disable_progress_bar()
+    model = SentenceTransformer(
+        str(folder), device=device, local_files_only=True, model_kwargs={"use_safetensors": True}
+    )
+    if max_tokens:
+        model.max_seq_length = min(max_tokens, model.max_seq_length)
+    return lambda texts: model.encode(texts, batch_size=32 if device == "cpu" else 256, show_progress_bar=False)

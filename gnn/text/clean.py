@@ -1,0 +1,29 @@
+"""The one cleaning of post text."""
+
+import html
+import re
+
+LINK = re.compile(r"(?:https?://|\bwww\.)\S+", re.IGNORECASE)
+MENTION = re.compile(r"(?<!\w)@\w+(?:[.@-]\w+)*")
+# Control characters, lone surrogates and non-characters, which tokenizers and language detectors refuse.
+_UNPRINTABLE = re.compile(
+    "[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufdd0-\ufdef"
+    + "".join(chr(plane << 16 | last) for plane in range(17) for last in (0xFFFE, 0xFFFF))
+    + "]"
+)
+
+
+def printable(text: str | None) -> str:
+    """The text on one line, with single spaces and nothing unprintable; empty for None."""
+    line = " ".join((text or "").split())
+    return line if line.isprintable() else " ".join(_UNPRINTABLE.sub(" ", line).split())
+
+
+def clean(text: str | None) -> str:
+    """Unescape HTML, and write every link as `URL` and every mention as `@user`, so that neither names a story."""
+    return printable(MENTION.sub("@user", LINK.sub("URL", html.unescape(text or ""))))
+
+
+def prose(text: str | None) -> str:
+    """What the author wrote, without links and mentions."""
+    return printable(MENTION.sub(" ", LINK.sub(" ", html.unescape(text or ""))))

@@ -1,0 +1,152 @@
+"""A BERT encoder as an ONNX graph with int8 weights, built straight from its safetensors file.
+
+Building takes a few hundredths of a second and needs neither PyTorch nor an export. Activations are quantised with one
+scale for each token, where ONNX Runtime's own dynamic quantisation takes one for the whole batch, and a batch holds
+only texts of one length. So nothing is padded, and a text's vector does not depend on its neighbours.
+"""
+
+import json
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+from onnx import NodeProto, TensorProto, helper, numpy_helper
+from safetensors import safe_open
+
+# Processors without VNNI add pairs of products in 16 bits, which weights up to 127 would overflow.
+_WEIGHT_LIMIT = 63
+_TOKENS_PER_BATCH = 256
+_CONTRIB = "com.microsoft"
+
+Weights = Callable[[str], tuple[np.ndarray, np.ndarray]]
+
+
+def thread_count() -> int:
+    """`OMP_NUM_THREADS`, or else the cores that this process may use."""
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    if asked.isdecimal() and int(asked):
+        return int(asked)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Int8Bert:
+    """Token ids in, one pooled vector for each sequence out."""
+
+    def __init__(self, folder: Path) -> None:
+        config = json.loads((folder / "config.json").read_bytes())
+        self._file = safe_open(folder / "model.safetensors", "np")
+        self.width: int = config["hidden_size"]
+        first_type = self._tensor("embeddings.token_type_embeddings.weight")[0]
+        self._positions = self._tensor("embeddings.position_embeddings.weight") + first_type
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # Whole batches side by side scale better than threads inside one.
+        self._session = onnxruntime.InferenceSession(
+            _bert_graph(config, lambda name: (self._tensor(f"{name}.weight"), self._tensor(f"{name}.bias"))),
+            options,
+            providers=["CPUExecutionProvider"],
+            disabled_optimizers=["SkipLayerNormFusion"],  # The fused operator is several times slower than its parts.
+        )
+
+    @staticmethod
+    def can_run(folder: Path) -> bool:
+        if not all((folder / name).is_file() for name in ("config.json", "model.safetensors")):
+            return False
+        config = json.loads((folder / "config.json").read_bytes())
+        kind = (config.get("model_type"), config.get("hidden_act"), config.get("position_embedding_type", "absolute"))
+        with safe_open(folder / "model.safetensors", "np") as file:
+            words = "embeddings.word_embeddings.weight"
+            readable = words in set(file.keys()) and file.get_slice(words).get_dtype() in ("F16", "F32")
+        return readable and kind == ("bert", "gelu", "absolute")
+
+    def pooled(self, sequences: Sequence[Sequence[int]], pool: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        """Apply `pool` to the last layer, turning (sequences, tokens, width) into (sequences, width)."""
+        # Only the rows in use are read: a multilingual vocabulary takes 400 MB.
+        vocabulary = np.array(sorted(set().union(*sequences)))
+        table = self._file.get_slice("embeddings.word_embeddings.weight")
+        words = np.concatenate([table[token : token + 1] for token in vocabulary.tolist()], dtype=np.float32)
+        vectors = np.empty((len(sequences), self.width), np.float32)
+
+        def run(rows: np.ndarray) -> None:
+            tokens = np.searchsorted(vocabulary, [sequences[row] for row in rows])
+            embedded = words[tokens] + self._positions[: tokens.shape[1]]
+            vectors[rows] = pool(self._session.run(None, {"embedded": embedded})[0])
+
+        threads = ThreadPoolExecutor(thread_count())
+        try:
+            list(threads.map(run, _batches(np.array([len(sequence) for sequence in sequences]))))
+        finally:
+            threads.shutdown(cancel_futures=True)
+        return vectors
+
+    def _tensor(self, name: str) -> np.ndarray:
+        return self._file.get_tensor(name).astype(np.float32, copy=False)
+
+
+def _batches(lengths: np.ndarray) -> Iterator[np.ndarray]:
+    for length in np.unique(lengths)[::-1]:
+        rows = np.flatnonzero(lengths == length)
+        size = max(1, _TOKENS_PER_BATCH // length)
+        yield from np.split(rows, range(size, len(rows), size))
+
+
+class _Graph:
+    """Collects ONNX nodes. An input is the name of an earlier output, or an array to keep as a constant."""
+
+    def __init__(self) -> None:
+        self.nodes: list[NodeProto] = []
+        self.constants: list[TensorProto] = []
+
+    def add(self, operator: str, *inputs: Any, **attributes: Any) -> str:
+        return self.add_with_outputs(1, operator, *inputs, **attributes)[0]
+
+    def add_with_outputs(self, count: int, operator: str, *inputs: Any, **attributes: Any) -> list[str]:
+        outputs = [f"{operator}_{len(self.nodes)}_{index}" for index in range(count)]
+        names = [given if isinstance(given, str) else self._constant(given) for given in inputs]
+        self.nodes.append(helper.make_node(operator, names, outputs, **attributes))
+        return outputs
+
+    def linear(self, states: str, weight: np.ndarray, bias: np.ndarray) -> str:
+        tiny, unit, zero = np.float32(1e-12), np.float32(1 / 127), np.uint8(128)
+        scales = np.maximum(np.abs(weight).max(axis=1), tiny) / _WEIGHT_LIMIT
+        integers = np.rint(weight / scales[:, None]).astype(np.int8).T
+        peaks = self.add("Max", self.add("ReduceMax", self.add("Abs", states), np.array([-1])), tiny)
+        quantised = self.add("QuantizeLinear", self.add("Div", states, peaks), unit, zero)
+        product = self.add("MatMulIntegerToFloat", quantised, integers, unit, scales, zero, domain=_CONTRIB)
+        return self.add("Add", self.add("Mul", product, peaks), bias)
+
+    def _constant(self, array: np.ndarray) -> str:
+        self.constants.append(numpy_helper.from_array(np.asarray(array), f"constant_{len(self.constants)}"))
+        return self.constants[-1].name
+
+
+def _bert_graph(config: dict[str, Any], weights: Weights) -> bytes:
+    graph = _Graph()
+
+    def normalised(states: str, name: str) -> str:
+        return graph.add("LayerNormalization", states, *weights(f"{name}.LayerNorm"), epsilon=config["layer_norm_eps"])
+
+    def residual(states: str, update: str, name: str) -> str:
+        return normalised(graph.add("Add", graph.linear(update, *weights(f"{name}.dense")), states), name)
+
+    states = normalised("embedded", "embeddings")
+    for index in range(config["num_hidden_layers"]):
+        layer = f"encoder.layer.{index}"
+        projections = [weights(f"{layer}.attention.self.{part}") for part in ("query", "key", "value")]
+        joined = graph.linear(states, *map(np.concatenate, zip(*projections, strict=True)))
+        parts = graph.add_with_outputs(3, "Split", joined, axis=2, num_outputs=3)
+        attended = graph.add("MultiHeadAttention", *parts, num_heads=config["num_attention_heads"], domain=_CONTRIB)
+        states = residual(states, attended, f"{layer}.attention.output")
+        widened = graph.add("Gelu", graph.linear(states, *weights(f"{layer}.intermediate.dense")), domain=_CONTRIB)
+        states = residual(states, widened, f"{layer}.output")
+
+    shape = ["sequences", "tokens", config["hidden_size"]]
+    given, returned = ([helper.make_tensor_value_info(name, TensorProto.FLOAT, shape)] for name in ("embedded", states))
+    return helper.make_model(
+        helper.make_graph(graph.nodes, "bert", given, returned, graph.constants),
+        opset_imports=[helper.make_opsetid("", 20), helper.make_opsetid(_CONTRIB, 1)],
+        ir_version=10,
+    ).SerializeToString()

@@ -1,0 +1,126 @@
+"""TF-IDF over word and character n-grams, frozen once fitted and saved as JSON."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import chain
+from typing import Self
+
+import numpy as np
+import regex
+from scipy import sparse
+
+from gnn.text.encoder import Texts, as_list
+
+# In scripts without spaces each character counts as a word, so that word pairs find their words.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_WORD = regex.compile(rf"[{_UNSPACED}]\p{{M}}*|[^\W{_UNSPACED}]+(?:'[^\W{_UNSPACED}]+)?|[?!\p{{So}}]")
+_ASCII_WORD = re.compile(r"\w+(?:'\w+)?|[?!]")  # The same rule, at twice the speed.
+_TEXTS_PER_CHUNK = 20_000
+
+
+def words(text: str) -> list[str]:
+    """Lower-case words, emoji, and question and exclamation marks."""
+    lower = text.lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+    return (_ASCII_WORD if lower.isascii() else _WORD).findall(lower)
+
+
+def _word_grams(sizes: range, text: str) -> list[str]:
+    tokens = words(text)
+    shifted = [tokens[start:] for start in range(sizes.stop - 1)]
+    return list(chain.from_iterable(map(" ".join, zip(*shifted[:size], strict=False)) for size in sizes))
+
+
+def _character_grams(sizes: range, text: str) -> list[str]:
+    padded = [f" {word} " for word in text.lower().split()]
+    return [word[start : start + size] for word in padded for size in sizes for start in range(len(word) - size + 1)]
+
+
+class Tfidf:
+    """Sublinear TF-IDF rows of unit length, in float32.
+
+    `words` and `characters` are the shortest and longest n-gram of each kind, or None to leave that kind out.
+    Each kind keeps the `max_features` terms found in most texts, and weighs the same in a row.
+    """
+
+    def __init__(
+        self,
+        *,
+        words: Sequence[int] | None = (1, 2),
+        characters: Sequence[int] | None = None,
+        min_df: int = 2,
+        max_features: int | None = None,
+    ) -> None:
+        self.settings = {"words": words, "characters": characters, "min_df": min_df, "max_features": max_features}
+        self._min_df, self._max_features = min_df, max_features
+        self._splitters: list[Callable[[str], list[str]]] = [
+            partial(split, range(sizes[0], sizes[1] + 1))
+            for split, sizes in ((_word_grams, words), (_character_grams, characters))
+            if sizes
+        ]
+        self._freeze(0, [{} for _ in self._splitters])
+
+    @property
+    def terms(self) -> list[str]:
+        """Each column's n-gram."""
+        return list(chain.from_iterable(self._frequencies))
+
+    @property
+    def dimensions(self) -> int:
+        return sum(map(len, self._frequencies))
+
+    def fit(self, texts: Texts) -> Self:
+        """Learn the vocabulary, which does not depend on the order of the texts and may be empty."""
+        documents = as_list(texts)
+        frequencies = []
+        for split in self._splitters:
+            counts = Counter(chain.from_iterable(set(split(text)) for text in documents))
+            ranked = sorted((-count, term) for term, count in counts.items() if count >= self._min_df)
+            frequencies.append({term: -negated for negated, term in ranked[: self._max_features]})
+        self._freeze(len(documents), frequencies)
+        return self
+
+    def transform(self, texts: Texts) -> sparse.csr_matrix:
+        """One row for each text; all zeros for a text without a known term."""
+        documents = as_list(texts)
+        starts = range(0, len(documents) or 1, _TEXTS_PER_CHUNK)
+        return sparse.vstack([self._rows(documents[start : start + _TEXTS_PER_CHUNK]) for start in starts], "csr")
+
+    def fit_transform(self, texts: Texts) -> sparse.csr_matrix:
+        documents = as_list(texts)
+        return self.fit(documents).transform(documents)
+
+    def save(self) -> bytes:
+        state = {"settings": self.settings, "documents": self._documents, "frequencies": self._frequencies}
+        return json.dumps(state, separators=(",", ":")).encode()
+
+    @classmethod
+    def load(cls, saved: bytes | str) -> Self:
+        state = json.loads(saved)
+        loaded = cls(**state["settings"])
+        loaded._freeze(state["documents"], state["frequencies"])
+        return loaded
+
+    def _freeze(self, documents: int, frequencies: list[dict[str, int]]) -> None:
+        self._documents, self._frequencies = documents, frequencies
+        self._columns = [{term: column for column, term in enumerate(kind)} for kind in frequencies]
+        self._idf = [np.log((1 + documents) / (1 + np.array(list(kind.values())))) + 1 for kind in frequencies]
+
+    def _rows(self, texts: list[str]) -> sparse.csr_matrix:
+        blocks = []
+        for split, columns, idf in zip(self._splitters, self._columns, self._idf, strict=True):
+            found = [[column for column in map(columns.get, split(text)) if column is not None] for text in texts]
+            indices = np.fromiter(chain.from_iterable(found), np.int32)
+            ends = np.cumsum([0, *map(len, found)])
+            block = sparse.csr_matrix((np.ones(len(indices)), indices, ends), (len(texts), len(columns)))
+            block.sum_duplicates()
+            block.data = (1 + np.log(block.data)) * idf[block.indices]
+            blocks.append(_unit_rows(block))
+        return _unit_rows(sparse.hstack(blocks, "csr")).astype(np.float32)
+
+
+def _unit_rows(rows: sparse.csr_matrix) -> sparse.csr_matrix:
+    rows.data /= np.repeat(np.sqrt(np.asarray(rows.power(2).sum(axis=1)).ravel()), np.diff(rows.indptr))
+    return rows
