@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
+from threading import Lock
 from typing import TYPE_CHECKING, Any
 
 import duckdb
@@ -23,6 +24,8 @@ from graphdb.tables import SQL_TYPES, Table
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from graphdb.embedded.cypher import CypherRunner
+
 log = logging.getLogger("newsgraph")
 
 _QUIET_WAIT_SECONDS = 3
@@ -31,12 +34,16 @@ _QUIET_WAIT_SECONDS = 3
 class EmbeddedStore(Store):
     """DuckDB admits one writing process, so each use takes a lock, opens the file and closes it again."""
 
+    dialect = "ladybug"
+
     def __init__(self, folder: Path) -> None:
         super().__init__()
         self.folder = folder.absolute()
         self.location = str(folder)
         self._file = self.folder / "graph.duckdb"
         self._connection: ContextVar[duckdb.DuckDBPyConnection | None] = ContextVar("connection", default=None)
+        self._runner: CypherRunner | None = None
+        self._runner_lock = Lock()
 
     def state(self) -> State:
         with self._connected() as connection:
@@ -62,11 +69,17 @@ class EmbeddedStore(Store):
         *,
         timeout: float = 60,
         max_rows: int | None = None,
+        fresh: bool = True,
     ) -> pa.Table:
-        raise NotImplementedError
+        from graphdb.embedded.cypher import CypherRunner
+
+        with self._runner_lock:
+            self._runner = runner = self._runner or CypherRunner(self)
+        return runner.run(text, parameters or {}, timeout=timeout, max_rows=max_rows, fresh=fresh)
 
     def close(self) -> None:
-        pass
+        if self._runner:
+            self._runner.close()
 
     @contextmanager
     def _transaction(self, description: str) -> Iterator[None]:
