@@ -5,7 +5,8 @@ from graphdb.tables import Column, Relationship
 
 _INTRODUCTION = f"""# Schema
 
-Both stores hold this graph, in format version {FORMAT_VERSION}. Ids are text and times are UTC. A property's role is one of:
+Both stores hold this graph, in format version {FORMAT_VERSION}. Ids are text and times are UTC.
+A property's role is one of:
 
 - **given**: loaded from your files. Models may read it.
 - **label**: a judgement from your files. Models learn from it, and never read it as a feature.
