@@ -1,7 +1,67 @@
 """Training, scoring and explaining."""
 
-from newsgraph.api.base import Area
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from newsgraph.api.base import Area, to_frame
+from newsgraph.records import to_records
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What `explain` found about an article, source or user: a `summary` of single values, and named `tables`."""
+
+    kind: str
+    id: str
+    summary: dict[str, Any]
+    tables: dict[str, pd.DataFrame]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The same with each table as a list of rows."""
+        return vars(self) | {"tables": {name: to_records(table) for name, table in self.tables.items()}}
 
 
 class DetectionArea(Area):
-    pass
+    def train(
+        self,
+        model: str | None = None,
+        task: str = "fake",
+        *,
+        settings: Mapping[str, Any] | None = None,
+        seed: int = 0,
+        device: str = "auto",
+    ) -> pd.DataFrame:
+        """Fit a model, by default the task's best, and keep it in the store. Returns one row about the run."""
+        from analytics.detection.training import describe_run, train
+
+        run = train(self.store, task=task, model=model, settings=settings, seed=seed, device=device)
+        return to_frame(describe_run(run))
+
+    def score(
+        self, ids: str | Sequence[str] | None = None, *, task: str = "fake", new: bool = False, device: str = "auto"
+    ) -> pd.DataFrame:
+        """Apply the task's model to every item, to those named or to the `new` ones, and write the results back."""
+        from analytics.detection.scoring import score
+
+        named = [ids] if isinstance(ids, str) else ids
+        return to_frame(score(self.store, task=task, ids=named, new=new, device=device))
+
+    def articles(self, *, limit: int | None = None, device: str = "auto") -> pd.DataFrame:
+        """The stories, most likely fake first. Trains and scores first where that is missing or out of date."""
+        from analytics.detection.listing import rank_articles
+
+        return to_frame(rank_articles(self.store, limit=limit, device=device))
+
+    def explain(self, id: str, *, kind: str | None = None, device: str = "auto") -> Evidence:
+        """The evidence for the score of an article, source or user. `kind` settles an id that two of them share."""
+        from analytics.detection.explanation import explain
+
+        found = explain(self.store, id, kind=kind, device=device)
+        tables = {name: to_frame(table) for name, table in found.tables.items()}
+        return Evidence(found.kind, found.id, found.summary, tables)

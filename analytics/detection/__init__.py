@@ -1,0 +1,1 @@
+"""Tasks and their models: training, scoring, and the evidence for a score."""

@@ -1,0 +1,72 @@
+"""Why an article has its score."""
+
+import pyarrow as pa
+
+from analytics.detection.explanation import Explanation
+from analytics.detection.registry import ARTICLE_TASKS, find_task
+from analytics.detection.scoring import refresh
+from analytics.detection.training import load_detector
+from graphdb.graph import Graph
+from graphdb.runs import Run, active_run
+from graphdb.schema import STANCES
+from graphdb.sql import sql
+from graphdb.store import Store
+
+_HOUR = 3600
+_WINDOWS = {"first hour": _HOUR, "1 to 12 hours": 12 * _HOUR, "12 to 36 hours": 36 * _HOUR}
+_WINDOWS |= {"36 hours to 2 weeks": 336 * _HOUR}
+
+
+def explain_article(store: Store, id: str, *, device: str = "auto") -> Explanation:
+    """The active model's own evidence for this article, beside what the graph records about it."""
+    task = next((task for task in ARTICLE_TASKS if active_run(store, task, "train")), None)
+    problem = None if task else refresh(store, "fake", device=device)
+    with store.reading():
+        trained = active_run(store, task or "fake", "train")
+        article = store.read("articles", ["title", "text", "url", "source", "published_at", "label"], {"id": [id]})
+        engagements = store.read("engagements", ["user", "stance", "delay"], {"article": [id]})
+        summary = article.to_pylist()[0]
+        tables = {
+            "stance_over_time": _stance_over_time(engagements),
+            "source_record": _source_record(store, summary["source"], id),
+            "ratings": store.read("ratings", ["rater", "value", "original", "rated_at", "url"], {"article": [id]}),
+        }
+    text = summary.pop("text")
+    summary |= {"title": summary["title"] or text, "accounts": len(engagements["user"].unique())}
+    if trained is None:
+        return Explanation("article", id, summary | {"note": f"No score. {problem}"}, tables)
+    results, evidence = _model_evidence(store, trained, id, device)
+    return Explanation("article", id, summary | results | {"model": trained.model}, evidence | tables)
+
+
+def _model_evidence(store: Store, trained: Run, id: str, device: str) -> tuple[dict, dict[str, pa.Table]]:
+    ids = pa.array([id])
+    detector = load_detector(store, trained, device=device)
+    graph = detector.neighbourhood(Graph(store), ids)
+    prediction = detector.predict(graph, ids, explain=True)
+    results = find_task(trained.task).results(graph, ids, prediction).drop_columns("id")
+    return results.to_pylist()[0], {name: rows.drop_columns("id") for name, rows in prediction.evidence.items()}
+
+
+def _stance_over_time(engagements: pa.Table) -> pa.Table:
+    windows = " ".join(f"WHEN delay <= {end} THEN '{name}'" for name, end in _WINDOWS.items())
+    counts = ", ".join(f"count(*) FILTER (stance = '{stance}') AS {stance}" for stance in STANCES)
+    return sql(
+        f"""SELECT CASE WHEN delay IS NULL THEN 'undated' {windows} ELSE 'later' END AS period,
+                   {counts}, count(*) FILTER (stance IS NULL) AS unknown
+            FROM engagements GROUP BY period ORDER BY min(delay) NULLS LAST""",
+        engagements=engagements,
+    )
+
+
+def _source_record(store: Store, source: str | None, id: str) -> pa.Table:
+    """How the source's other articles are labelled."""
+    sources = store.read("sources", ["id", "factuality"], {"id": [source]})
+    return sql(
+        """SELECT sources.id AS source, factuality AS rated_factuality, count(articles.id) AS other_articles,
+                  count(*) FILTER (label = 'fake') AS labelled_fake, count(*) FILTER (label = 'real') AS labelled_real
+           FROM sources LEFT JOIN articles ON articles.id <> $id GROUP BY ALL""",
+        {"id": id},
+        sources=sources,
+        articles=store.read("articles", ["id", "label"], {"source": [source]}),
+    )

@@ -1,0 +1,40 @@
+"""The evidence for a score, in one shape whatever the node."""
+
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import Any
+
+import pyarrow as pa
+
+from analytics.detection.registry import EXPLAINERS
+from graphdb.errors import InputError, NotFoundError
+from graphdb.schema import TABLES
+from graphdb.store import Store
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """A node's `summary` of single values, and its evidence as `tables`. Both are keyed in snake case."""
+
+    kind: str
+    """`article`, `source` or `user`."""
+    id: str
+    summary: dict[str, Any]
+    tables: dict[str, pa.Table]
+
+
+def explain(store: Store, id: str, *, kind: str | None = None, device: str = "auto") -> Explanation:
+    """Explain the node with this id. `kind` is needed only where nodes of two kinds share it."""
+    tables = {str(TABLES[table].label).lower(): table for table in EXPLAINERS}
+    if kind is not None and kind not in tables:
+        raise InputError(f"There is no kind '{kind}'. Choose from {', '.join(tables)}.")
+    kinds = [kind] if kind else list(tables)
+    with store.reading():
+        found = [name for name in kinds if len(store.read(tables[name], ["id"], {"id": [id]}))]
+    if not found:
+        raise NotFoundError(
+            f"No {' or '.join(kinds)} has the id '{id}'. `articles`, `sources` and `accounts` list the ids."
+        )
+    if len(found) > 1:
+        raise InputError(f"The id '{id}' is that of more than one kind: {', '.join(found)}. Choose with --kind.")
+    return resolve_name(EXPLAINERS[tables[found[0]]])(store, id, device=device)

@@ -1,0 +1,80 @@
+"""The names of every task and model. Each is imported only when it is used."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from inspect import signature
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
+
+from graphdb.errors import InputError, NotFoundError
+
+if TYPE_CHECKING:
+    from analytics.detection.task import Task
+    from gnn.detector import Detector
+
+
+@dataclass(frozen=True)
+class Model:
+    """A `gnn.detector.Detector` class and the tasks that it serves. A constructor that takes `task` is told which."""
+
+    detector: str
+    tasks: tuple[str, ...]
+    extras: str | None = None
+    """A function of a `fitting.Lesson` and the detector that returns further keyword arguments for its `fit`."""
+
+
+ARTICLE_TASKS = ("fake",)
+
+# Of the article tasks that have a model, the first here writes the nodes' `embedding`.
+TASKS = {
+    "fake": "analytics.detection.article_tasks:FAKE",
+}
+
+MODELS = {
+    "fang": Model("gnn.fang.detector:FangDetector", ARTICLE_TASKS),
+}
+
+# By node table: a function of the store, an id and `device` that returns an `explanation.Explanation`.
+EXPLAINERS = {
+    "articles": "analytics.detection.article_evidence:explain_article",
+}
+
+
+def find_task(name: str) -> Task:
+    if name not in TASKS:
+        raise NotFoundError(f"There is no task '{name}'. Choose from {', '.join(TASKS)}.")
+    return resolve_name(TASKS[name])
+
+
+def find_model(name: str, task: str) -> Model:
+    serving = [known for known, model in MODELS.items() if task in model.tasks]
+    if name not in serving:
+        raise NotFoundError(f"There is no model '{name}' for the task {task}. Choose from {', '.join(serving)}.")
+    return MODELS[name]
+
+
+def new_detector(name: str, task: str, settings: Mapping[str, Any], *, seed: int, device: str) -> Detector:
+    """An unfitted detector. A setting that it lacks, or of the wrong type, is refused."""
+    detector_class = resolve_name(find_model(name, task).detector)
+    fixed: dict[str, Any] = {"seed": seed, "device": device}
+    if "task" in signature(detector_class).parameters:
+        fixed["task"] = task
+    defaults = {key: value for key, value in detector_class(**fixed).settings().items() if key not in fixed}
+    chosen = {key: value for key, value in settings.items() if key not in fixed}
+    for key, value in chosen.items():
+        if key not in defaults:
+            raise InputError(f"The model {name} has no setting '{key}'. It has: {', '.join(defaults) or 'none'}.")
+        if not _same_kind(value, defaults[key]):
+            raise InputError(f"The setting {key} takes a value like {defaults[key]!r}, and {value!r} is not one.")
+    return detector_class(**chosen | fixed)
+
+
+def _same_kind(value: Any, default: Any) -> bool:
+    if default is None or value is None:
+        return default is None or isinstance(default, str)
+    kinds: dict[type, tuple[type, ...]] = {float: (int, float), tuple: (list, tuple), list: (list, tuple)}
+    return isinstance(value, kinds.get(type(default), type(default))) and (
+        isinstance(value, bool) == isinstance(default, bool)
+    )

@@ -1,0 +1,115 @@
+"""Applying a task's active model, and writing its results back."""
+
+import logging
+from collections.abc import Sequence
+
+import pyarrow as pa
+
+from analytics.detection.fitting import missing_labels
+from analytics.detection.registry import ARTICLE_TASKS, find_task
+from analytics.detection.task import Task
+from analytics.detection.training import labels_digest, load_detector, train, trained_run
+from graphdb.errors import InputError, NotFoundError
+from graphdb.graph import Graph
+from graphdb.progress import step
+from graphdb.runs import Run, active_run, list_runs
+from graphdb.schema import NODE_TABLES, TABLES
+from graphdb.sql import sql
+from graphdb.store import Store
+
+log = logging.getLogger("newsgraph")
+
+
+def score(
+    store: Store, *, task: str = "fake", ids: Sequence[str] | None = None, new: bool = False, device: str = "auto"
+) -> pa.Table:
+    """Score every item, or just the named or the `new` (never scored) ones from their neighbourhood.
+
+    Returns the rows that were written back, without their embeddings.
+    """
+    spec = find_task(task)
+    if ids is not None and new:
+        raise InputError("Name the items to score or ask for the new ones, not both.")
+    if spec.scorer:
+        return spec.scorer(store, ids=ids, new=new, device=device)
+    whole = ids is None and not new
+    with store.reading():
+        data_version, trained = store.state().data_version, trained_run(store, task)
+        wanted = _wanted(store, spec, ids, new=new)
+        embed = _writes_embeddings(store, trained, whole=whole)
+    if not len(wanted):
+        return TABLES[spec.table].arrow_schema(["id"]).empty_table()
+
+    with step(f"Scoring {len(wanted):,} {spec.table}"):
+        detector = load_detector(store, trained, device=device)
+        graph = Graph(store) if whole else detector.neighbourhood(Graph(store), wanted)
+        prediction = detector.predict(graph, wanted, embed=embed)
+        rows = spec.results(graph, wanted, prediction)
+    results = _with_embeddings(spec, rows, prediction.embeddings, whole=whole) if embed else {spec.table: rows}
+    run = Run("score", task, trained.model, data_version, {"whole": whole}, {"items": len(rows)}, trained.id)
+    with step("Writing the scores back"):
+        store.write_results(run, results, replace=whole)
+    return rows
+
+
+def refresh(store: Store, task: str = "fake", *, device: str = "auto") -> str | None:
+    """Bring a task's results up to date: train if the labels are new, and score if the model or the data is.
+
+    Returns nothing when there are results, and otherwise a sentence on the labels that they would need.
+    """
+    spec = find_task(task)
+    with store.reading():
+        data_version = store.state().data_version
+        trained, scored = active_run(store, task, "train"), last_whole_scoring(store, task)
+        if trained and scored and (scored.model_run, scored.data_version) == (trained.id, data_version):
+            return None
+        labels = spec.labels(store)
+    problem = missing_labels(spec, labels)
+    if trained is None:
+        if problem:
+            return problem
+        log.info("Training %s for the task %s on %s labels.", spec.default_model, task, f"{len(labels):,}")
+        train(store, task=task, device=device)
+    elif not problem and trained.metrics.get("labels_digest") != labels_digest(labels):
+        log.info("The labels have changed, so %s is trained again for the task %s.", trained.model, task)
+        seed = trained.settings["seed"]
+        train(store, task=task, model=trained.model, settings=trained.settings, seed=seed, device=device)
+    score(store, task=task, device=device)
+    return None
+
+
+def last_whole_scoring(store: Store, task: str) -> Run | None:
+    """The latest run that scored all of a task's items."""
+    runs = (run for run in reversed(list_runs(store)) if (run.task, run.kind) == (task, "score"))
+    return next((run for run in runs if run.settings.get("whole")), None)
+
+
+def _wanted(store: Store, task: Task, ids: Sequence[str] | None, *, new: bool) -> pa.Array:
+    if new:
+        stamp = f"{task.name}_run"
+        found = sql(f"SELECT id FROM items WHERE {stamp} IS NULL", items=store.read(task.table, ["id", stamp]))
+    else:
+        found = store.read(task.table, ["id"], None if ids is None else {"id": list(ids)})
+    if ids is not None and (unknown := sorted(set(ids) - set(found["id"].to_pylist()))):
+        raise NotFoundError(f"None of the {task.table} has the id '{unknown[0]}'. Ingest it first.")
+    return found.sort_by("id")["id"].combine_chunks()
+
+
+def _writes_embeddings(store: Store, trained: Run, *, whole: bool) -> bool:
+    """Vectors compare only within one model, so one task writes them, and a part never joins another model's."""
+    owner = next((task for task in ARTICLE_TASKS if active_run(store, task, "train")), None)
+    scored = last_whole_scoring(store, trained.task)
+    return trained.task == owner and (whole or scored is None or scored.model_run == trained.id)
+
+
+def _with_embeddings(
+    task: Task, rows: pa.Table, embeddings: dict[str, pa.Table], *, whole: bool
+) -> dict[str, pa.Table]:
+    """An empty table clears an earlier model's vectors. At a neighbourhood's rim they are inexact, so stay unwritten."""
+    results = {
+        table.name: embeddings.get(table.name, table.arrow_schema(["id", "embedding"]).empty_table())
+        for table in NODE_TABLES
+        if "embedding" in table.names() and (whole or table.name == task.table)
+    }
+    results[task.table] = sql("FROM rows LEFT JOIN vectors USING (id)", rows=rows, vectors=results[task.table])
+    return results

@@ -1,0 +1,120 @@
+"""Figures of merit, with bootstrap intervals.
+
+Every metric takes `weights` of shape (draws, items) and gives one value for each draw: a row of ones is the
+figure itself, and a row of resampling counts is one bootstrap draw.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+CALIBRATION_BINS = 10
+_DRAWS, _DRAWS_AT_ONCE = 1_000, 50
+_WITH_INTERVAL = ("auc", "macro_f1", "accuracy", "ece")
+
+
+@dataclass(frozen=True)
+class Scored:
+    """One model's predictions on every test part. Each array has a row for each time that an item was tested."""
+
+    item: np.ndarray
+    repeat: np.ndarray
+    fold: np.ndarray
+    target: np.ndarray
+    probabilities: np.ndarray
+
+
+def summarise(scored: Scored, classes: Sequence[str], groups: np.ndarray, seed: int = 0) -> dict[str, float]:
+    """AUC as the mean over folds, and the rest pooled over each repeat's folds, then averaged over repeats.
+
+    The 95% intervals resample `groups` (a number for each item), the same way in every repeat.
+    """
+    figures = {name: float(values[0]) for name, values in _figures(scored, classes, None).items()}
+    distinct, unit = np.unique(groups[scored.item], return_inverse=True)
+    random, even = np.random.default_rng(seed), np.full(len(distinct), 1 / len(distinct))
+    draws = [
+        _figures(scored, classes, random.multinomial(len(distinct), even, _DRAWS_AT_ONCE)[:, unit].astype(float))
+        for _ in range(_DRAWS // _DRAWS_AT_ONCE)
+    ]
+    row = {}
+    for name in _WITH_INTERVAL:
+        values = np.concatenate([draw[name] for draw in draws])
+        values = values[np.isfinite(values)]
+        low, high = np.percentile(values, [2.5, 97.5]) if len(values) else (np.nan, np.nan)
+        row |= {name: figures[name], f"{name}_low": float(low), f"{name}_high": float(high)}
+    return row | figures
+
+
+def auc(target: np.ndarray, probabilities: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The area under the ROC curve; beyond two classes, the mean of each against the rest."""
+    areas = []
+    for column in [1] if probabilities.shape[1] == 2 else range(probabilities.shape[1]):
+        levels, level = np.unique(probabilities[:, column], return_inverse=True)
+        hits = _sum_by(weights * (target == column), level, len(levels))
+        misses = _sum_by(weights * (target != column), level, len(levels))
+        ordered = (hits * (misses.cumsum(axis=1) - misses / 2)).sum(axis=1)
+        areas.append(_ratio(ordered, hits.sum(axis=1) * misses.sum(axis=1), np.nan))
+    return _mean_of_known(areas)
+
+
+def calibration_error(target: np.ndarray, probabilities: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The expected gap between stated probability and observed frequency, over bins of equal width."""
+    stated, happened, bins = reliability(target, probabilities)
+    gaps = _sum_by(weights * (stated - happened), bins, CALIBRATION_BINS)
+    return _ratio(np.abs(gaps).sum(axis=1), weights.sum(axis=1), np.nan)
+
+
+def reliability(target: np.ndarray, probabilities: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each item's stated probability, whether that came true, and its bin.
+
+    With two classes this is the probability of the second, and with more that of the predicted one.
+    """
+    named = np.ones(len(target), int) if probabilities.shape[1] == 2 else probabilities.argmax(axis=1)
+    stated = probabilities[np.arange(len(target)), named]
+    return stated, target == named, np.minimum((stated * CALIBRATION_BINS).astype(int), CALIBRATION_BINS - 1)
+
+
+def _figures(scored: Scored, classes: Sequence[str], weights: np.ndarray | None) -> dict[str, np.ndarray]:
+    drawn = np.ones((1, len(scored.item))) if weights is None else weights
+
+    def parts(numbers: np.ndarray) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        masks = (numbers == number for number in np.unique(numbers))
+        return [(scored.target[mask], scored.probabilities[mask], drawn[:, mask]) for mask in masks]
+
+    pooled = [_pooled(*part, classes) for part in parts(scored.repeat)]
+    area = _mean_of_known([auc(*part) for part in parts(scored.fold)])
+    # Where every fold holds one class, only the pooled predictions can be ranked.
+    area = np.where(np.isnan(area), auc(scored.target, scored.probabilities, drawn), area)
+    return {"auc": area} | {name: _mean_of_known([each[name] for each in pooled]) for name in pooled[0]}
+
+
+def _pooled(
+    target: np.ndarray, probabilities: np.ndarray, weights: np.ndarray, classes: Sequence[str]
+) -> dict[str, np.ndarray]:
+    size = len(classes)
+    confusion = _sum_by(weights, target * size + probabilities.argmax(axis=1), size * size).reshape(-1, size, size)
+    right, actual, predicted = confusion.diagonal(axis1=1, axis2=2), confusion.sum(axis=2), confusion.sum(axis=1)
+    by_class = {
+        "precision": _ratio(right, predicted, 0),
+        "recall": _ratio(right, actual, np.nan),
+        "f1": _ratio(2 * right, actual + predicted, np.nan),
+    }
+    return {
+        "macro_f1": _mean_of_known(list(by_class["f1"].T)),
+        "accuracy": _ratio(right.sum(axis=1), actual.sum(axis=1), np.nan),
+        "ece": calibration_error(target, probabilities, weights),
+    } | {f"{kind}_{name}": values[:, at] for at, name in enumerate(classes) for kind, values in by_class.items()}
+
+
+def _sum_by(weights: np.ndarray, cells: np.ndarray, size: int) -> np.ndarray:
+    return weights @ sparse.csr_array((np.ones(len(cells)), cells, np.arange(len(cells) + 1)), (len(cells), size))
+
+
+def _ratio(above: np.ndarray, below: np.ndarray, undefined: float) -> np.ndarray:
+    return np.divide(above, below, out=np.full(above.shape, undefined, float), where=below > 0)
+
+
+def _mean_of_known(rows: list[np.ndarray]) -> np.ndarray:
+    return _ratio(np.nansum(rows, axis=0), np.isfinite(rows).sum(axis=0), np.nan)

@@ -1,0 +1,60 @@
+"""An evaluation as one picture: the figures with their intervals, ROC curves and reliability."""
+
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from sklearn.metrics import roc_curve
+
+from analytics.evaluation.harness import Evaluation
+from analytics.evaluation.metrics import Scored, reliability
+from graphdb.errors import InputError
+
+_FORMATS = (".png", ".svg", ".pdf")
+
+
+def check_plot_destination(path: Path) -> None:
+    """Refuse a picture that cannot be written, before the work that it would show."""
+    if path.suffix.lower() not in _FORMATS:
+        raise InputError(f"Cannot tell the format of {path}. End its name with one of {', '.join(_FORMATS)}.")
+    if not path.parent.is_dir():
+        raise InputError(f"There is no folder {path.parent}. Create it, or write somewhere else.")
+
+
+def plot_evaluation(evaluation: Evaluation, table: pa.Table, path: Path) -> None:
+    """Draw an evaluation whose `table` of figures has been computed."""
+    figure = Figure(figsize=(10, 8), layout="constrained")
+    figure.suptitle(f"Task {evaluation.trial.task.name}, split {evaluation.trial.protocol.split}")
+    (areas, f1), (roc, calibration) = figure.subplots(2, 2)
+    _intervals(areas, table, "auc", "AUC, with 95% interval")
+    _intervals(f1, table, "macro_f1", "Macro-F1, with 95% interval")
+    for name, scored in evaluation.scored.items():
+        _curves(roc, calibration, name, scored)
+    roc.set(title="ROC, all folds pooled", xlabel="False positive rate", ylabel="True positive rate")
+    calibration.set(title="Reliability", xlabel="Stated probability", ylabel="Observed frequency")
+    for axes in (roc, calibration):
+        axes.plot([0, 1], [0, 1], color="grey", linestyle=":")
+    calibration.legend()
+    figure.savefig(path, dpi=120)
+
+
+def _intervals(axes: Axes, table: pa.Table, name: str, title: str) -> None:
+    for at, row in enumerate(table.to_pylist()):
+        axes.hlines(at, row[f"{name}_low"], row[f"{name}_high"], color=f"C{at}")
+        axes.plot(row[name], at, "o", color=f"C{at}")
+    axes.set_yticks(range(len(table)), table["model"].to_pylist())
+    axes.set(title=title, ylim=(len(table) - 0.5, -0.5))
+    axes.grid(axis="x", alpha=0.3)
+
+
+def _curves(roc: Axes, calibration: Axes, name: str, scored: Scored) -> None:
+    size = scored.probabilities.shape[1]
+    columns = [1] if size == 2 else list(range(size))
+    truth = np.eye(size)[scored.target][:, columns].ravel()
+    if 0 < truth.sum() < len(truth):
+        roc.plot(*roc_curve(truth, scored.probabilities[:, columns].ravel())[:2])
+    stated, happened, bins = reliability(scored.target, scored.probabilities)
+    filled = [bins == number for number in np.unique(bins)]
+    calibration.plot([stated[b].mean() for b in filled], [happened[b].mean() for b in filled], "o-", label=name)
