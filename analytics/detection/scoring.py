@@ -105,7 +105,7 @@ def _writes_embeddings(store: Store, trained: Run, *, whole: bool) -> bool:
 def _with_embeddings(
     task: Task, rows: pa.Table, embeddings: dict[str, pa.Table], *, whole: bool
 ) -> dict[str, pa.Table]:
-    """An empty table clears an earlier model's vectors. At a neighbourhood's rim they are inexact, so stay unwritten."""
+    """An empty table clears an earlier model's vectors. Those at a neighbourhood's rim are inexact, and left out."""
     results = {
         table.name: embeddings.get(table.name, table.arrow_schema(["id", "embedding"]).empty_table())
         for table in NODE_TABLES
