@@ -140,6 +140,7 @@ def test_an_impossible_protocol_names_the_remedy(stories, choices, remedy):
 
 
 def test_no_labels(store):
+    store.upsert("articles", pa.table({"id": ["a"]}))
     with pytest.raises(ModelError, match=r"there are none\. Ingest"):
         Trial(store)
 
