@@ -1,0 +1,58 @@
+"""Our encoder beside stock `SentenceTransformer.encode`, on 3,000 PHEME source tweets.
+
+Tokenising is timed and loading is not; our time includes writing the cache, which starts empty in every round.
+Both sides use OMP_NUM_THREADS threads. Usage: python -m benchmarks.encoding [TEXTS]
+"""
+
+import json
+import random
+import statistics
+import sys
+import tarfile
+import tempfile
+import time
+from collections.abc import Callable
+
+import numpy as np
+from sentence_transformers import SentenceTransformer
+
+from benchmarks.common import DATA
+from gnn.text.download import model_folder
+from gnn.text.encoder import DEFAULT_MODEL, TextEncoder
+from gnn.text.int8 import thread_count
+
+ROUNDS = 3
+
+
+def source_tweets(count: int) -> list[str]:
+    with tarfile.open(DATA / "pheme5-rnr" / "pheme-rnr-dataset.tar.xz", "r|xz") as archive:
+        members = (member for member in archive if member.isfile() and "/source-tweet/" in member.name)
+        texts = {json.load(archive.extractfile(member))["text"] for member in members}
+    return random.Random(0).sample(sorted(texts), count)
+
+
+def timed(encode: Callable[[list[str]], np.ndarray], texts: list[str]) -> tuple[float, float, np.ndarray]:
+    encode(["Warming up."])
+    cpu, wall = time.process_time(), time.perf_counter()
+    vectors = encode(texts)
+    return len(texts) / (time.process_time() - cpu), len(texts) / (time.perf_counter() - wall), vectors
+
+
+def main(count: int = 3_000) -> None:
+    texts = source_tweets(count)
+    stock = SentenceTransformer(str(model_folder(DEFAULT_MODEL)), device="cpu")
+    runs: dict[str, list[tuple[float, float, np.ndarray]]] = {"stock": [], "newsgraph": []}
+    for _ in range(ROUNDS):
+        runs["stock"].append(timed(stock.encode, texts))
+        with tempfile.TemporaryDirectory() as cache:
+            runs["newsgraph"].append(timed(TextEncoder(device="cpu", cache_folder=cache).encode, texts))
+    print(f"{count} texts, {thread_count()} threads, median of {ROUNDS} rounds")
+    for index, clock in enumerate(("CPU second", "second")):
+        theirs, ours = (statistics.median(run[index] for run in side) for side in runs.values())
+        print(f"Texts a {clock}: stock {theirs:.0f}, newsgraph {ours:.0f} ({ours / theirs:.2f}x)")
+    cosines = (runs["stock"][0][2] * runs["newsgraph"][0][2]).sum(axis=1)
+    print(f"Cosine to the stock vectors: mean {cosines.mean():.4f}, least {cosines.min():.4f}")
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
