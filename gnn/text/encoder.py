@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from gnn.device import resolve_device
 from gnn.text.cache import VectorCache, digest
 from gnn.text.clean import printable
 from gnn.text.download import model_folder
@@ -113,9 +114,7 @@ def _device_name(device: str) -> str:
     # Asking PyTorch for a GPU costs seconds and 500 MB, so it is asked only where a driver is installed.
     if device == "cpu" or (device == "auto" and not shutil.which("nvidia-smi")):
         return "cpu"
-    import torch
-
-    return device if device != "auto" else "cuda" if torch.cuda.is_available() else "cpu"
+    return str(resolve_device(device))
 
 
 def _identity(model: str) -> object:
