@@ -1,0 +1,1 @@
+"""Which accounts deserve a review."""
