@@ -46,17 +46,19 @@ def _plain_pool(folder: Path) -> str | None:
     return modes[0] if modes in (["mean"], ["cls"]) else None
 
 
-def _int8_backend(folder: Path, pool: str, max_tokens: int | None) -> Backend:
-    limits = (
-        max_tokens,
-        _settings(folder / "sentence_bert_config.json").get("max_seq_length")
-        or _settings(folder / "tokenizer_config.json").get("model_max_length"),
-        _settings(folder / "config.json")["max_position_embeddings"],
-    )
+def load_tokenizer(folder: Path, most_tokens: int) -> Tokenizer:
+    """The folder's tokenizer, set to cut long texts and to pad none."""
     tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
     tokenizer.no_padding()
-    tokenizer.enable_truncation(min(filter(None, limits)))
+    tokenizer.enable_truncation(most_tokens)
+    return tokenizer
+
+
+def _int8_backend(folder: Path, pool: str, max_tokens: int | None) -> Backend:
     bert = Int8Bert(folder)
+    stated = _settings(folder / "sentence_bert_config.json").get("max_seq_length")
+    stated = stated or _settings(folder / "tokenizer_config.json").get("model_max_length")
+    tokenizer = load_tokenizer(folder, min(filter(None, (max_tokens, stated, bert.most_tokens))))
     return lambda texts: bert.pooled([tokens.ids for tokens in tokenizer.encode_batch_fast(texts)], _POOLS[pool])
 
 

@@ -12,8 +12,14 @@ from zlib import crc32
 import numpy as np
 from platformdirs import user_cache_path
 
+from graphdb.progress import step
+
 logger = logging.getLogger("newsgraph")
 
+ARITHMETIC_VERSION = 1
+"""Part of every producer's name: raise it with any change that alters a vector."""
+
+_TEXTS_PER_CHUNK = 1_024
 _KEYS_PER_QUERY = 900
 _LOCK_WAIT_SECONDS = 60
 
@@ -29,8 +35,22 @@ class VectorCache:
         self.path = Path(folder or user_cache_path("newsgraph") / "vectors") / f"{digest(producer).hex()}.sqlite"
         self._usable = True
 
-    def get(self, keys: Sequence[bytes]) -> dict[bytes, np.ndarray]:
-        """The stored vectors of those keys that have one."""
+    def through(self, texts: Sequence[str], compute: Callable[[list[str]], np.ndarray], description: str) -> np.ndarray:
+        """A row for each of one or more texts. The missing ones are computed once, and stored as the work goes."""
+        keys = [digest(text) for text in texts]
+        found = self._get(keys)
+        distinct = {text for text, key in zip(texts, keys, strict=True) if key not in found}
+        if missing := sorted(distinct, key=len):
+            with step(description, len(missing)) as advance:
+                for start in range(0, len(missing), _TEXTS_PER_CHUNK):
+                    chunk = missing[start : start + _TEXTS_PER_CHUNK]
+                    computed = dict(zip(map(digest, chunk), compute(chunk).astype(np.float32), strict=True))
+                    self._put(computed)
+                    found |= computed
+                    advance(len(chunk))
+        return np.stack([found[key] for key in keys])
+
+    def _get(self, keys: Sequence[bytes]) -> dict[bytes, np.ndarray]:
         found: dict[bytes, np.ndarray] = {}
 
         def read(connection: sqlite3.Connection) -> None:
@@ -44,9 +64,8 @@ class VectorCache:
         self._transact(read)
         return found
 
-    def put(self, keys: Sequence[bytes], vectors: np.ndarray) -> None:
-        blobs = map(np.ndarray.tobytes, vectors.astype(np.float32))
-        rows = [(key, blob, crc32(key + blob)) for key, blob in zip(keys, blobs, strict=True)]
+    def _put(self, vectors: dict[bytes, np.ndarray]) -> None:
+        rows = [(key, vector.tobytes(), crc32(key + vector.tobytes())) for key, vector in vectors.items()]
         self._transact(lambda connection: connection.executemany("REPLACE INTO vectors VALUES (?, ?, ?)", rows))
 
     def _transact(self, work: Callable[[sqlite3.Connection], object]) -> None:

@@ -1,8 +1,10 @@
 """Finding a pretrained model on disk, and fetching it only when it is not there."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from gnn.text.clean import printable
 from graphdb.errors import ModelError
 from graphdb.progress import step
 
@@ -21,6 +23,17 @@ def model_folder(model: str) -> Path:
     if not _has_weights(folder):
         raise ModelError(f"The model {model} has no safetensors weights. Choose one that has, or save it in that form.")
     return folder
+
+
+@contextmanager
+def opened_model(model: str) -> Iterator[Path]:
+    """The model's folder, for a block that loads it. A failure there becomes one line."""
+    folder = model_folder(model)
+    try:
+        yield folder
+    except Exception as error:  # Five libraries read such folders, each with errors of its own.
+        cause = printable(str(error))[:200]
+        raise ModelError(f"The model {model} cannot be loaded ({cause}). Download it again.") from error
 
 
 def _has_weights(folder: Path) -> bool:

@@ -10,23 +10,18 @@ import numpy as np
 import pyarrow as pa
 
 from gnn.device import resolve_device
-from gnn.text.cache import VectorCache, digest
+from gnn.text.cache import ARITHMETIC_VERSION, VectorCache, digest
 from gnn.text.clean import printable
-from gnn.text.download import model_folder
+from gnn.text.download import opened_model
 from gnn.text.language import language
-from graphdb.errors import ModelError, NewsgraphError
-from graphdb.progress import step
 
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 Texts = Iterable[str | None] | pa.Array | pa.ChunkedArray
 
-_ARITHMETIC_VERSION = 1
-"""Part of the cache's key: raise it with any change that alters a vector."""
 _CHARACTERS_PER_TOKEN = 16  # Generous, so that cutting a long text early spares the tokenizer and changes no token.
 _LONGEST_MODEL_TOKENS = 8_192
-_TEXTS_PER_CHUNK = 1_024
 _LANGUAGE_SAMPLE = 2_000
 _FOREIGN_SHARE = 0.2
 
@@ -62,7 +57,7 @@ class TextEncoder:
         self.model = str(model)
         self.device = _device_name(device)
         self.max_tokens = max_tokens
-        producer = (_ARITHMETIC_VERSION, _identity(self.model), self.device == "cpu", max_tokens)
+        producer = (ARITHMETIC_VERSION, _identity(self.model), self.device == "cpu", max_tokens)
         self._cache = VectorCache(repr(producer), cache_folder)
 
     @cached_property
@@ -81,33 +76,18 @@ class TextEncoder:
         return vectors
 
     def _encode_distinct(self, texts: list[str]) -> np.ndarray:
-        keys = [digest(text) for text in texts]
-        found = self._cache.get(keys)
-        missing = sorted((row for row, key in enumerate(keys) if key not in found), key=lambda row: len(texts[row]))
-        if missing:
-            backend = self._backend
-            with step("Encoding text", len(missing)) as advance:
-                for start in range(0, len(missing), _TEXTS_PER_CHUNK):
-                    chunk = missing[start : start + _TEXTS_PER_CHUNK]
-                    chunk_keys = [keys[row] for row in chunk]
-                    vectors = backend([texts[row] for row in chunk]).astype(np.float32)
-                    vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
-                    self._cache.put(chunk_keys, vectors)
-                    found.update(zip(chunk_keys, vectors, strict=True))
-                    advance(len(chunk))
-        return np.stack([found[key] for key in keys])
+        return self._cache.through(texts, self._compute, "Encoding text")
+
+    def _compute(self, texts: list[str]) -> np.ndarray:
+        vectors = self._backend(texts).astype(np.float32)
+        return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
 
     @cached_property
     def _backend(self) -> Callable[[list[str]], np.ndarray]:
         from gnn.text.backends import load_backend
 
-        try:
-            return load_backend(model_folder(self.model), self.device, self.max_tokens)
-        except NewsgraphError:
-            raise
-        except Exception as error:  # Five libraries read the folder, each with errors of its own.
-            cause = printable(str(error))[:200]
-            raise ModelError(f"The model {self.model} cannot be loaded ({cause}). Download it again.") from error
+        with opened_model(self.model) as folder:
+            return load_backend(folder, self.device, self.max_tokens)
 
 
 def _device_name(device: str) -> str:

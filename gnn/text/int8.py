@@ -1,4 +1,4 @@
-"""A BERT encoder as an ONNX graph with int8 weights, built straight from its safetensors file.
+"""A BERT or RoBERTa encoder as an ONNX graph with int8 weights, built straight from its safetensors file.
 
 Building takes a few hundredths of a second and needs neither PyTorch nor an export. Activations are quantised with one
 scale for each token, where ONNX Runtime's own dynamic quantisation takes one for the whole batch, and a batch holds
@@ -7,6 +7,7 @@ only texts of one length. So nothing is padded, and a text's vector does not dep
 
 import json
 import os
+import re
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -21,6 +22,7 @@ from safetensors import safe_open
 _WEIGHT_LIMIT = 63
 _TOKENS_PER_BATCH = 256
 _CONTRIB = "com.microsoft"
+_WORDS = "embeddings.word_embeddings.weight"
 
 Weights = Callable[[str], tuple[np.ndarray, np.ndarray]]
 
@@ -40,12 +42,15 @@ class Int8Bert:
         config = json.loads((folder / "config.json").read_bytes())
         self._file = safe_open(folder / "model.safetensors", "np")
         self.width: int = config["hidden_size"]
+        self._names = _plain_names(self._file)
+        first_position = 0 if config["model_type"] == "bert" else config["pad_token_id"] + 1
         first_type = self._tensor("embeddings.token_type_embeddings.weight")[0]
-        self._positions = self._tensor("embeddings.position_embeddings.weight") + first_type
+        self._positions = self._tensor("embeddings.position_embeddings.weight")[first_position:] + first_type
+        self.most_tokens = len(self._positions)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # Whole batches side by side scale better than threads inside one.
         self._session = onnxruntime.InferenceSession(
-            _bert_graph(config, lambda name: (self._tensor(f"{name}.weight"), self._tensor(f"{name}.bias"))),
+            _bert_graph(config, self.weights),
             options,
             providers=["CPUExecutionProvider"],
             disabled_optimizers=["SkipLayerNormFusion"],  # The fused operator is several times slower than its parts.
@@ -56,17 +61,24 @@ class Int8Bert:
         if not all((folder / name).is_file() for name in ("config.json", "model.safetensors")):
             return False
         config = json.loads((folder / "config.json").read_bytes())
-        kind = (config.get("model_type"), config.get("hidden_act"), config.get("position_embedding_type", "absolute"))
         with safe_open(folder / "model.safetensors", "np") as file:
-            words = "embeddings.word_embeddings.weight"
-            readable = words in set(file.keys()) and file.get_slice(words).get_dtype() in ("F16", "F32")
-        return readable and kind == ("bert", "gelu", "absolute")
+            words = _plain_names(file).get(_WORDS)
+            readable = words is not None and file.get_slice(words).get_dtype() in ("F16", "F32")
+        return (
+            readable
+            and config.get("model_type") in ("bert", "roberta", "xlm-roberta")
+            and (config.get("hidden_act"), config.get("position_embedding_type", "absolute")) == ("gelu", "absolute")
+        )
+
+    def weights(self, layer: str) -> tuple[np.ndarray, np.ndarray]:
+        """A layer's weight and bias, in float32."""
+        return self._tensor(f"{layer}.weight"), self._tensor(f"{layer}.bias")
 
     def pooled(self, sequences: Sequence[Sequence[int]], pool: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         """Apply `pool` to the last layer, turning (sequences, tokens, width) into (sequences, width)."""
         # Only the rows in use are read: a multilingual vocabulary takes 400 MB.
         vocabulary = np.array(sorted(set().union(*sequences)))
-        table = self._file.get_slice("embeddings.word_embeddings.weight")
+        table = self._file.get_slice(self._names[_WORDS])
         words = np.concatenate([table[token : token + 1] for token in vocabulary.tolist()], dtype=np.float32)
         vectors = np.empty((len(sequences), self.width), np.float32)
 
@@ -83,7 +95,12 @@ class Int8Bert:
         return vectors
 
     def _tensor(self, name: str) -> np.ndarray:
-        return self._file.get_tensor(name).astype(np.float32, copy=False)
+        return self._file.get_tensor(self._names[name]).astype(np.float32, copy=False)
+
+
+def _plain_names(file: Any) -> dict[str, str]:
+    """Each tensor's name in the file, by its name without the prefix that a task's head adds."""
+    return {re.sub(r"^(bert|roberta)\.", "", name): name for name in file.offset_keys()}
 
 
 def _batches(lengths: np.ndarray) -> Iterator[np.ndarray]:
