@@ -128,6 +128,8 @@ POSTS = Table(
         _link("repost_of", "posts", "REPOSTS", "The post that it passes on"),
         _link("quote_of", "posts", "QUOTES", "The post that it quotes"),
         _label("stance", "Its given stance towards the story", STANCES),
+        _result("predicted_stance", "text", "The stance that a model read in it", STANCES),
+        _stamp("stance"),
     ),
     label="Post",
 )
