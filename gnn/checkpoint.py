@@ -1,0 +1,71 @@
+"""The state of an unfinished training, kept so that the same command can resume it."""
+
+import json
+import logging
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+import numpy as np
+import torch
+
+from gnn.weights import from_bytes, to_bytes
+
+log = logging.getLogger("newsgraph")
+
+_DIGEST_BYTES = sha256().digest_size
+_KEPT_SECONDS = 14 * 86_400
+
+
+class Checkpoint:
+    """One file in the cache folder, named by a digest of all that the training depends on.
+
+    `inputs` are arrays or JSON values. With other data, labels or settings, the name differs and nothing resumes.
+    """
+
+    def __init__(self, cache_folder: Path, *inputs: Any) -> None:
+        digest = sha256()
+        for value in inputs:
+            numeric = isinstance(value, np.ndarray)
+            digest.update(sha256(np.ascontiguousarray(value) if numeric else json.dumps(value).encode()).digest())
+        self.file = cache_folder / "checkpoints" / f"{digest.hexdigest()[:32]}.checkpoint"
+        self._writable = True
+
+    def read(self) -> dict[str, torch.Tensor] | None:
+        """What was last written, if it is there and whole."""
+        try:
+            content = self.file.read_bytes()
+        except OSError:
+            return None
+        if sha256(content[_DIGEST_BYTES:]).digest() != content[:_DIGEST_BYTES]:
+            log.warning("The training checkpoint is damaged, so training starts again.")
+            return None
+        return from_bytes(content[_DIGEST_BYTES:])
+
+    def write(self, tensors: Mapping[str, torch.Tensor]) -> None:
+        """Replace the file as a whole. Training matters more than its checkpoint, so a failure only warns."""
+        if not self._writable:
+            return
+        content = to_bytes(tensors)
+        draft = self.file.with_suffix(f".{uuid4().hex}")
+        try:
+            self.file.parent.mkdir(parents=True, exist_ok=True)
+            draft.write_bytes(sha256(content).digest() + content)
+            draft.replace(self.file)
+        except OSError as error:
+            self._writable = False
+            log.warning("Cannot write a checkpoint (%s); if interrupted, this training will start again.", error)
+        finally:
+            with suppress(OSError):
+                draft.unlink()
+
+    def remove(self) -> None:
+        """Delete this checkpoint, and those of trainings that nobody came back to."""
+        with suppress(OSError):
+            for file in self.file.parent.iterdir():
+                if file.stem == self.file.stem or file.stat().st_mtime < time.time() - _KEPT_SECONDS:
+                    file.unlink()

@@ -1,0 +1,146 @@
+"""FANG behind the interface that every detector shares."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+import torch
+
+from gnn.checkpoint import Checkpoint
+from gnn.detector import Prediction
+from gnn.device import resolve_device
+from gnn.fang.content import ContentReader
+from gnn.fang.inputs import Inputs
+from gnn.fang.neighbourhood import Neighbourhood, pull_neighbourhood
+from gnn.fang.network import ContentLayer, Fang
+from gnn.fang.objective import Objective
+from gnn.fang.scoring import Scoring
+from gnn.fang.settings import FangSettings
+from gnn.fang.social import Social
+from gnn.labels import article_positions, class_numbers, validation_rows
+from gnn.training import Schedule, seeded, train
+from gnn.weights import from_bytes, reading_model, to_bytes
+from graphdb.errors import InputError
+from graphdb.graph import Graph
+
+_AVERAGING = 0.98
+
+
+class FangDetector:
+    """Classifies articles from their text, their source and who engaged with them, how and when.
+
+    `settings` are those of `FangSettings`.
+    """
+
+    classes: list[str]
+    _reader: ContentReader
+    _network: Fang
+
+    def __init__(self, *, seed: int = 0, device: str = "auto", **settings: Any) -> None:
+        self._seed, self._device = seed, resolve_device(device)
+        self._settings = FangSettings.of(settings)
+        if not (self._settings.news_loss or self._settings.stance_loss or self._settings.proximity_loss):
+            raise InputError("FANG needs at least one of news_loss, stance_loss and proximity_loss.")
+
+    def settings(self) -> dict[str, Any]:
+        return {"seed": self._seed, **asdict(self._settings), "fanouts": list(self._settings.fanouts)}
+
+    def fit(self, graph: Graph, labels: pa.Table, classes: Sequence[str]) -> dict[str, Any]:
+        settings, self.classes = self._settings, list(classes)
+        numbers = class_numbers(labels, classes)
+        social = Social(graph).in_content_order(article_positions(labels["id"], graph["articles"]), numbers)
+        articles = social.nodes("articles", labels["id"])
+        held_out = validation_rows(labels, numbers, articles, settings.validation_share, self._seed)
+        targets = np.full((2, len(graph["articles"])), -1)
+        targets[held_out.astype(int), articles] = numbers
+        training, validation = (np.flatnonzero(part >= 0) for part in targets)
+
+        inputs = Inputs(social, np.arange(targets.shape[1]), settings)
+        self._reader = ContentReader.fit(social, settings.text_model, str(self._device), graph.cache_folder)
+        content = self._reader.read(social, np.arange(social.size), str(self._device), graph.cache_folder)
+        self._network = network = self._build()
+        if network.spread:
+            network.spread.freeze_scale(inputs.summaries[training])
+        objective = Objective(network, inputs, content, targets[0], settings)
+        check = Scoring(inputs, validation, inputs.nodes_of(validation), settings)
+
+        def validate() -> float:
+            logits = check.run(network, content).logits
+            return -torch.nn.functional.cross_entropy(logits, torch.from_numpy(targets[1, validation])).item()
+
+        outcome = train(
+            network,
+            self._optimizer(),
+            Schedule(settings.epochs, settings.patience, averaging=_AVERAGING),
+            batches=objective.batches,
+            losses=objective.losses,
+            # Without the news loss the classifier is untrained, and its errors say nothing about when to stop.
+            validate=validate if len(validation) and settings.news_loss else None,
+            seed=self._seed,
+            description="Training FANG",
+            checkpoint=Checkpoint(
+                graph.cache_folder,
+                "fang",
+                self.settings(),
+                self.classes,
+                self._reader.widths,
+                targets,
+                social.surroundings(),
+            ),
+        )
+        return {"training_articles": len(training), "validation_articles": len(validation), **outcome.metrics()}
+
+    def neighbourhood(self, graph: Graph, ids: pa.Array) -> Graph:
+        return pull_neighbourhood(graph, ids, self._settings, self._reader.scales)
+
+    def predict(self, graph: Graph, ids: pa.Array, *, embed: bool = False, explain: bool = False) -> Prediction:
+        social = Social(graph, self._reader.scales)
+        asked = article_positions(ids, graph["articles"])
+        embed_all = embed and not isinstance(graph, Neighbourhood)
+        articles = np.arange(len(graph["articles"])) if embed_all else np.unique(asked)
+        inputs = Inputs(social, articles, self._settings)
+        nodes = np.arange(social.size) if embed_all else inputs.nodes_of(articles)
+        scoring = Scoring(inputs, articles, nodes, self._settings)
+        content = self._reader.read(social, scoring.nodes_read(), str(self._device), graph.cache_folder)
+        scores = scoring.run(self._network, content)
+        return Prediction(
+            scores.logits.double().softmax(dim=1).numpy()[np.searchsorted(articles, asked)],
+            scores.embeddings(social) if embed else {},
+            {"attention": scores.attention(social, asked)} if explain else {},
+        )
+
+    def save(self) -> dict[str, bytes]:
+        return {
+            "fang.json": json.dumps({"settings": self.settings(), "classes": self.classes}).encode(),
+            "weights.safetensors": to_bytes(self._network.state_dict()),
+            **self._reader.save(),
+        }
+
+    @classmethod
+    def load(cls, files: Mapping[str, bytes], *, device: str = "auto") -> Self:
+        resolve_device(device)  # A wrong device is the caller's to mend, and no sign of damage.
+        with reading_model("FANG"):
+            saved = json.loads(files["fang.json"])
+            detector = cls(device=device, **saved["settings"])
+            detector.classes, detector._reader = saved["classes"], ContentReader.load(files)
+            detector._network = detector._build().eval()
+            detector._network.load_state_dict(from_bytes(files["weights.safetensors"]))
+        return detector
+
+    def _build(self) -> Fang:
+        with seeded(self._seed):
+            network = Fang(self._reader.tfidf.dimensions, self._reader.widths, len(self.classes), self._settings)
+        return network.to(self._device)
+
+    def _optimizer(self) -> torch.optim.Optimizer:
+        layers = [layer for layer in self._network.modules() if isinstance(layer, ContentLayer)]
+        content = [weight for layer in layers for weight in layer.parameters()]
+        others = [weight for weight in self._network.parameters() if not any(weight is one for one in content)]
+        groups = [
+            {"params": content, "weight_decay": self._settings.content_decay},
+            {"params": others, "weight_decay": self._settings.weight_decay},
+        ]
+        return torch.optim.Adam(groups, self._settings.learning_rate, fused=True)

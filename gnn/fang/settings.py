@@ -1,0 +1,36 @@
+"""What can be set about FANG. Sizes and pair counts default to those of the authors' release."""
+
+from dataclasses import dataclass
+
+from gnn.settings import Settings, between
+
+
+@dataclass(frozen=True)
+class FangSettings(Settings):
+    # The paper's ablations.
+    news_loss: bool = True
+    stance_loss: bool = True
+    proximity_loss: bool = True
+    time: bool = True
+    attention: bool = True
+
+    behaviour: bool = True
+    """Whether an article's vector also holds a summary of its spread and of what else its audience shared."""
+    text_model: str = "auto"
+    """A sentence-transformers name or folder; `auto` chooses by language, and `none` leaves only TF-IDF."""
+
+    width: int = between(16, 2, 1024)
+    fanouts: tuple[int, ...] = between((16, 4), 1, 1024)
+    max_engagements: int = between(100, 1, 10_000)
+
+    epochs: int = between(20, 1)
+    patience: int = between(4, 1)
+    batch_size: int = between(32, 1)
+    learning_rate: float = between(0.005, 1e-6, 1)
+    weight_decay: float = between(5e-4, 0, 1)
+    content_decay: float = between(5e-3, 0, 1)
+    """The weight decay of the layers that read text and precomputed vectors, which overfit first."""
+    dropout: float = between(0.2, 0, 0.9)
+    stance_weight: float = between(0.2, 0)
+    proximity_weight: float = between(0.02, 0)
+    validation_share: float = between(0.15, 0, 0.5)

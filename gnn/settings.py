@@ -1,0 +1,47 @@
+"""Checked settings for a model, which reach it from the command line as untyped values."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import Field, dataclass, field, fields
+from typing import Any, Self
+
+from graphdb.errors import InputError
+
+
+def between(default: Any, lowest: float, highest: float = math.inf) -> Any:
+    """A numeric setting, or a tuple of them, with its bounds included."""
+    return field(default=default, metadata={"bounds": (lowest, highest)})
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Subclasses give each setting a default, whose type a user's value must have."""
+
+    @classmethod
+    def of(cls, values: Mapping[str, Any]) -> Self:
+        known = {setting.name: setting for setting in fields(cls)}
+        if unknown := sorted(set(values) - set(known)):
+            raise InputError(f"This model has no setting '{unknown[0]}'; it has {', '.join(known)}.")
+        return cls(**{name: _checked(known[name], value, known[name].default) for name, value in values.items()})
+
+
+def _checked(setting: Field, value: Any, example: Any) -> Any:
+    lowest, highest = setting.metadata.get("bounds", (-math.inf, math.inf))
+    bounds = f"of {lowest:g} or more" if highest == math.inf else f"from {lowest:g} to {highest:g}"
+    match example:
+        case tuple():
+            if isinstance(value, list | tuple) and value:
+                return tuple(_checked(setting, item, example[0]) for item in value)
+            valid, wanted = False, f"a list such as {list(example)}"
+        case bool():
+            valid, wanted = isinstance(value, bool), "true or false"
+        case int():
+            valid, wanted = type(value) is int and lowest <= value <= highest, f"a whole number {bounds}"
+        case float():
+            valid = type(value) is not bool and isinstance(value, int | float) and math.isfinite(value)
+            valid, wanted = valid and lowest <= value <= highest, f"a number {bounds}"
+        case _:
+            valid, wanted = isinstance(value, str), "a name"
+    if not valid:
+        raise InputError(f"The setting {setting.name} takes {wanted}, not {value!r}.")
+    return value
