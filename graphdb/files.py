@@ -6,6 +6,7 @@ from hashlib import sha256
 import pyarrow as pa
 
 from graphdb.schema import FILES
+from graphdb.sql import sql
 from graphdb.store import Store
 
 CHUNK_BYTES = 1 << 20
@@ -13,16 +14,21 @@ _MEDIA = "media"
 
 
 def put_files(store: Store, files: Mapping[str, Mapping[str, bytes]]) -> None:
-    """Store `{owner: {name: content}}`, replacing all that each owner had."""
-    chunks = [
-        {"owner": owner, "name": name, "part": part, "data": content[start : start + CHUNK_BYTES]}
-        for owner, named in files.items()
-        for name, content in named.items()
-        for part, start in enumerate(range(0, len(content) or 1, CHUNK_BYTES))
-    ]
+    """Store `{owner: {name: content}}`. A file never changes, so chunks that are already there are skipped."""
+    chunks = pa.Table.from_pylist(
+        [
+            {"owner": owner, "name": name, "part": part, "data": content[start : start + CHUNK_BYTES]}
+            for owner, named in files.items()
+            for name, content in named.items()
+            for part, start in enumerate(range(0, len(content) or 1, CHUNK_BYTES))
+        ],
+        FILES.arrow_schema(),
+    )
     with store.writing("store files"):
-        store.delete("files", {"owner": list(files)})
-        store.upsert("files", pa.Table.from_pylist(chunks, FILES.arrow_schema()))
+        stored = store.read("files", FILES.key, {"owner": list(files)})
+        store.upsert(
+            "files", sql("FROM chunks ANTI JOIN stored USING (owner, name, part)", chunks=chunks, stored=stored)
+        )
 
 
 def get_files(store: Store, owners: list[str]) -> dict[str, dict[str, bytes]]:
@@ -36,10 +42,7 @@ def get_files(store: Store, owners: list[str]) -> dict[str, dict[str, bytes]]:
 def put_media(store: Store, contents: list[bytes]) -> list[str]:
     """Store pictures or audio, each once, and return their content hashes."""
     hashes = [sha256(content).hexdigest() for content in contents]
-    stored = set(store.read("files", ["owner"], {"owner": hashes})["owner"].to_pylist())
-    put_files(
-        store, {key: {_MEDIA: content} for key, content in zip(hashes, contents, strict=True) if key not in stored}
-    )
+    put_files(store, {key: {_MEDIA: content} for key, content in zip(hashes, contents, strict=True)})
     return hashes
 
 

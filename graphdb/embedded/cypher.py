@@ -13,7 +13,7 @@ from typing import Any
 import psutil
 import pyarrow as pa
 
-from graphdb.embedded import guard
+from graphdb import cypher_guard
 from graphdb.embedded.messages import POOL_BYTES, decode, encode
 from graphdb.embedded.snapshot import current_snapshot, last_snapshot
 from graphdb.errors import NewsgraphError, QueryError, StoreError
@@ -21,6 +21,7 @@ from graphdb.store import Store
 
 MAX_MEMORY_BYTES = POOL_BYTES + (1 << 30)
 MAX_WORKERS = 4
+PROCEDURES = ("db_version", "show_connection", "show_functions", "show_tables", "table_info")
 _WATCH_SECONDS = 0.02
 
 
@@ -37,7 +38,7 @@ class CypherRunner:
     def run(
         self, text: str, parameters: Mapping[str, Any], *, timeout: float, max_rows: int | None, fresh: bool
     ) -> pa.Table:
-        guard.check(text, parameters)
+        cypher_guard.check(text, parameters, PROCEDURES)
         try:
             request = encode(pa.Table.from_pylist([dict(parameters)]), text=text, max_rows=max_rows)
         except (pa.ArrowException, OverflowError, UnicodeError) as error:

@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from graphdb.embedded import cypher, guard
+from graphdb import cypher_guard as guard
+from graphdb.embedded import cypher
 from graphdb.embedded.snapshot import last_snapshot
 from graphdb.errors import QueryError
 from graphdb.locate import open_store
@@ -54,7 +55,7 @@ def small(tmp_path_factory):
 )
 def test_the_guard_refuses_all_but_one_reading_statement(text):
     with pytest.raises(QueryError):
-        guard.check(text, [])
+        guard.check(text, [], cypher.PROCEDURES)
 
 
 @given(st.lists(st.sampled_from(["LOAD FROM", ";", "CALL x", "$p", "'", '"', "\\", "`", "//", "/*", " ", "é"])))

@@ -1,4 +1,4 @@
-"""What free Cypher may say. Ladybug's read-only mode still lets a query read and write files."""
+"""What free Cypher may say. Both engines' read-only modes still let a query reach files."""
 
 import re
 from collections.abc import Collection
@@ -6,17 +6,20 @@ from collections.abc import Collection
 from graphdb.errors import QueryError
 
 MAX_CHARACTERS = 100_000
-PROCEDURES = ("db_version", "show_connection", "show_functions", "show_tables", "table_info")
 
 _FIRST_WORDS = ("MATCH", "OPTIONAL", "WITH", "UNWIND", "RETURN", "CALL")
 _QUOTED_OR_COMMENT = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|`[^`]*`|/\*.*?\*/|//[^\r\n]*""", re.DOTALL)
 _FIRST_WORD = re.compile(r"\W*(?:(?:EXPLAIN|PROFILE)\W+)?(\w*)")
 _LOAD = re.compile(r"LOAD\W+(?:FROM|WITH\W+HEADERS|CSV)")
-_CALL = re.compile(r"(?<![\w.$])CALL\b\s*([\w.]*)")
+# A bracket after CALL opens a subquery; anything else names a procedure.
+_CALL = re.compile(r"(?<![\w.$])CALL\b\s*+(?![({])([\w.]*)")
 
 
-def check(text: str, parameters: Collection[str]) -> None:
-    """Refuse anything but one statement that reads the graph and has all its parameters."""
+def check(text: str, parameters: Collection[str], procedures: Collection[str]) -> str:
+    """Refuse anything but one statement that reads the graph and has all its parameters.
+
+    Returns the statement in capitals, without its strings and comments.
+    """
     if len(text) > MAX_CHARACTERS:
         raise QueryError(f"The query is over {MAX_CHARACTERS:,} characters long. Pass long lists as parameters.")
     code = _QUOTED_OR_COMMENT.sub(lambda part: " " if part[0][0] == "/" else " _ ", text)
@@ -35,5 +38,6 @@ def check(text: str, parameters: Collection[str]) -> None:
             f"Cypher is read-only here, and a query cannot start with {first[:40]}. "
             f"Start it with one of {', '.join(_FIRST_WORDS)}."
         )
-    if any(name.lower() not in PROCEDURES for name in _CALL.findall(code)):
-        raise QueryError(f"A query can CALL only these procedures: {', '.join(PROCEDURES)}.")
+    if set(_CALL.findall(code)) - {name.upper() for name in procedures}:
+        raise QueryError(f"A query can CALL only these procedures: {', '.join(procedures)}.")
+    return code
