@@ -80,11 +80,11 @@ class Sampler:
         return dgl.reverse(self._graph, copy_ndata=False)
 
     def _block(self, seeds: np.ndarray, fanout: int, *, at_random: bool) -> Block:
-        outputs, bare = _indices(seeds), {"copy_ndata": False, "copy_edata": False}
+        outputs = _indices(seeds)
         if not (len(seeds) and self._graph.num_edges()):
             return Block(seeds, len(seeds), *np.empty((3, 0), np.int64))
         if at_random:
-            frontier = dgl.sampling.sample_neighbors(self._graph, outputs, fanout, **bare)
+            frontier = dgl.sampling.sample_neighbors(self._graph, outputs, fanout, copy_ndata=False)
             edges = frontier.edata[dgl.EID].numpy()
         else:
             # One more than is wanted shows whether the cut would split equal digests.

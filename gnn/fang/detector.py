@@ -71,6 +71,7 @@ class FangDetector:
             logits = check.run(network, content).logits
             return -torch.nn.functional.cross_entropy(logits, torch.from_numpy(targets[1, validation])).item()
 
+        recipe = ("fang", self.settings(), self.classes, [list(weight.shape) for weight in network.parameters()])
         outcome = train(
             network,
             self._optimizer(),
@@ -81,15 +82,7 @@ class FangDetector:
             validate=validate if len(validation) and settings.news_loss else None,
             seed=self._seed,
             description="Training FANG",
-            checkpoint=Checkpoint(
-                graph.cache_folder,
-                "fang",
-                self.settings(),
-                self.classes,
-                self._reader.widths,
-                targets,
-                social.surroundings(),
-            ),
+            checkpoint=Checkpoint(graph.cache_folder, *recipe, targets, social.surroundings()),
         )
         return {"training_articles": len(training), "validation_articles": len(validation), **outcome.metrics()}
 
