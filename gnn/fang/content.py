@@ -6,6 +6,7 @@ import json
 import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -34,6 +35,11 @@ class Content:
 
     words: csr_array
     channels: list[Channel]
+
+    @cached_property
+    def described(self) -> np.ndarray:
+        """A mask of the nodes that have any content."""
+        return np.any([np.diff(self.words.indptr) > 0, *(channel.rows >= 0 for channel in self.channels)], axis=0)
 
 
 @dataclass(frozen=True)

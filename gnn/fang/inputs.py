@@ -33,9 +33,8 @@ class Stories:
 
     @property
     def nodes(self) -> np.ndarray:
-        """The nodes whose structural vectors are needed, with repeats."""
-        nodes = np.concatenate([self.articles, self.sources, self.users.ravel()])
-        return nodes[nodes >= 0]
+        """The nodes whose structural vectors are needed, with repeats and padding."""
+        return np.concatenate([self.articles, self.sources, self.users.ravel()])
 
 
 class Inputs:

@@ -13,7 +13,7 @@ from gnn.fang.inputs import Inputs, Stories
 from gnn.fang.settings import FangSettings
 from gnn.fang.social import REACTIONS
 from gnn.sampling import Block
-from gnn.sparse import sparse_product, take_rows, used_columns
+from gnn.sparse import distinct, sparse_product, take_rows, used_columns
 
 _STANCE_WIDTH = 4
 _SUMMARY_WIDTH = 64
@@ -21,13 +21,13 @@ _SUMMARY_WIDTH = 64
 
 @dataclass(frozen=True)
 class Vectors:
-    """The structural vectors g(v) of some distinct nodes."""
+    """The structural vectors g(v) of some sorted nodes."""
 
     nodes: np.ndarray
     values: Tensor
 
     def of(self, nodes: np.ndarray) -> Tensor:
-        """[*nodes.shape, d], with zeros for -1. `self.nodes` must be sorted."""
+        """[*nodes.shape, d], with zeros for -1."""
         rows = np.where(nodes < 0, -1, np.searchsorted(self.nodes, nodes))
         return take_rows(self.values, rows.ravel()).unflatten(0, nodes.shape)
 
@@ -77,11 +77,17 @@ class GraphSage(nn.Module):
 
     def forward(self, inputs: Inputs, content: Content, blocks: list[Block]) -> Vectors:
         nodes = blocks[0].nodes
+        # An input row is the node's own content, that of the articles in its history, and its numbers.
         histories, read = used_columns(inputs.histories[nodes])
+        described = content.described[nodes]
+        needed, places = distinct(np.concatenate([read, nodes[described]]))
+        own = np.full(len(nodes), -1)
+        own[described] = places[len(read) :]
+        projected = self.content(content, needed)
         hidden = (
-            self.content(content, nodes)
-            + sparse_product(histories, self.history(self.content(content, read)))
-            + self.numbers(_tensor(inputs.numbers.take(nodes, axis=0), self.numbers.weight))
+            take_rows(projected, own)
+            + sparse_product(histories, self.history(projected[: len(read)]))
+            + self.numbers(_tensor(inputs.numbers.take(nodes, axis=0), projected))
         )
         for layer, block in zip(self.layers, blocks, strict=True):
             hidden = layer(torch.cat([hidden[: block.outputs], block.mean(hidden)], dim=1)).tanh()

@@ -1,5 +1,8 @@
 """FANG's batches and its three losses."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -22,6 +25,14 @@ NEGATIVE_WEIGHT = 10
 _UNLABELLED_ANCHORS = 1_000
 
 
+class Pairs(NamedTuple):
+    """`near` and `far` are [anchors, count], with -1 where no such node was found."""
+
+    anchors: np.ndarray
+    near: np.ndarray
+    far: np.ndarray
+
+
 class Objective:
     """`targets` holds a class number for each training article, and -1 for every other article."""
 
@@ -33,31 +44,48 @@ class Objective:
         self._labelled = np.flatnonzero(targets >= 0)
         self._others = np.setdiff1d(np.arange(inputs.social.spans["sources"].stop), self._labelled)
         self._others_an_epoch = min(len(self._others), max(len(self._labelled), _UNLABELLED_ANCHORS))
+        self._attended = self._others[:0]
 
-    def batches(self, random: np.random.Generator) -> list[np.ndarray]:
-        """Shuffled articles and sources."""
+    def batches(self, random: np.random.Generator) -> Iterator[np.ndarray]:
+        """Shuffled articles and sources, each batch joined by the users who drew most attention in the one before.
+
+        Waiting a step lets one sample of the graph serve all three losses. The last users get a step of their own.
+        """
         others = random.choice(self._others, self._others_an_epoch, replace=False)
-        return shuffled_batches(np.concatenate([self._labelled, others]), self._settings.batch_size, random)
+        self._attended = others[:0]
+        for news in shuffled_batches(np.concatenate([self._labelled, others]), self._settings.batch_size, random):
+            yield np.concatenate([news, self._attended])
+        if len(self._attended):
+            yield self._attended
 
     def losses(self, anchors: np.ndarray, random: np.random.Generator) -> dict[str, Tensor]:
-        settings = self._settings
-        articles = anchors[self._inputs.social.among("articles", anchors)]
-        losses, attended = {}, np.empty(0, int)
-        if len(articles):
-            stories = self._inputs.stories(articles)
-            reading = self._network(self._content, stories, self._encode(stories.nodes, random))
-            attended = _most_attended(stories, reading)
+        settings, social = self._settings, self._inputs.social
+        users = social.among("users", anchors)
+        stories = self._inputs.stories(anchors[social.among("articles", anchors)])
+        groups = (
+            [
+                self._pairs(anchors[~users], NEWS_PAIRS, NEWS_HOPS, slice(0, social.spans["sources"].stop), random),
+                self._pairs(anchors[users], USER_PAIRS, USER_HOPS, social.spans["users"], random),
+            ]
+            if settings.proximity_loss
+            else []
+        )
+        nodes = np.concatenate([stories.nodes, *(part.ravel() for group in groups for part in group)])
+        blocks = self._inputs.sampler.blocks(np.unique(nodes[nodes >= 0], sorted=True), settings.fanouts, random)
+        vectors = self._network.structure(self._inputs, self._content, blocks)
+
+        losses, self._attended = {}, anchors[:0]
+        if len(stories.articles):
+            reading = self._network(self._content, stories, vectors)
             if settings.news_loss:
-                losses["news"] = self._news(stories, reading, len(anchors))
+                losses["news"] = self._news(stories, reading, int((~users).sum()))
             if settings.stance_loss and (stories.reactions >= 0).any():
                 losses["stance"] = settings.stance_weight * self._stance(stories, reading)
+            if settings.proximity_loss:
+                self._attended = _most_attended(stories, reading)
         if settings.proximity_loss:
-            losses["proximity"] = settings.proximity_weight * self._proximity(anchors, attended, random)
+            losses["proximity"] = settings.proximity_weight * sum(_proximity(vectors, pairs) for pairs in groups)
         return losses
-
-    def _encode(self, nodes: np.ndarray, random: np.random.Generator) -> Vectors:
-        blocks = self._inputs.sampler.blocks(np.unique(nodes), self._settings.fanouts, random)
-        return self._network.structure(self._inputs, self._content, blocks)
 
     def _news(self, stories: Stories, reading: Reading, anchors: int) -> Tensor:
         targets = torch.from_numpy(self._targets[stories.articles]).to(reading.logits.device)
@@ -71,35 +99,25 @@ class Objective:
         logits = self._network.stance_logits(users, take_rows(reading.articles, known % len(stories.articles)))
         return functional.cross_entropy(logits, torch.from_numpy(stories.reactions.ravel()[known]).to(logits.device))
 
-    def _proximity(self, news: np.ndarray, users: np.ndarray, random: np.random.Generator) -> Tensor:
-        """-mean log sig(cos(anchor, near)) - Q mean log sig(-cos(anchor, far)), apart in the two subgraphs."""
-        spans = self._inputs.social.spans
-        groups = [
-            self._pairs(news, NEWS_PAIRS, NEWS_HOPS, slice(0, spans["sources"].stop), random),
-            self._pairs(users, USER_PAIRS, USER_HOPS, spans["users"], random),
-        ]
-        nodes = np.concatenate([part.ravel() for group in groups for part in group])
-        encoded = self._encode(nodes[nodes >= 0], random)
-        vectors = Vectors(encoded.nodes, functional.normalize(encoded.values, dim=1))
-        terms = []
-        for anchors, near, far in groups:
-            centres = vectors.of(anchors)[:, None]
-            for others, sign, weight in ((near, 1, 1), (far, -1, NEGATIVE_WEIGHT)):
-                costs = functional.softplus(-sign * (centres * vectors.of(others)).sum(dim=2))
-                real = others >= 0
-                terms.append(weight * (costs * torch.from_numpy(real).to(costs)).sum() / max(real.sum(), 1))
-        return torch.stack(terms).sum()
-
-    def _pairs(
-        self, anchors: np.ndarray, count: int, hops: int, span: slice, random: np.random.Generator
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The anchors, `count` nodes from walks that start at each, and `count` from anywhere else; -1 for none."""
+    def _pairs(self, anchors: np.ndarray, count: int, hops: int, span: slice, random: np.random.Generator) -> Pairs:
+        """For each anchor, `count` nodes from walks that start there, and `count` from elsewhere in `span`."""
         walks = self._inputs.sampler.walk(np.repeat(anchors, count), hops, random).reshape(len(anchors), count, hops)
         near = np.take_along_axis(walks, random.integers(hops, size=(len(anchors), count, 1)), axis=2)[..., 0]
         near = np.where((near < 0) | (near == anchors[:, None]), walks[..., 0], near)
         far = random.integers(span.start, span.stop, near.shape)
         visited = np.column_stack([anchors, walks.reshape(len(anchors), count * hops)])
-        return anchors, near, np.where((far[:, :, None] == visited[:, None]).any(axis=2), -1, far)
+        return Pairs(anchors, near, np.where((far[:, :, None] == visited[:, None]).any(axis=2), -1, far))
+
+
+def _proximity(vectors: Vectors, pairs: Pairs) -> Tensor:
+    """-mean log sig(cos(anchor, near)) - Q mean log sig(-cos(anchor, far))."""
+    nodes = np.column_stack(pairs)
+    units = functional.normalize(vectors.of(nodes), dim=2)
+    cosines = (units[:, :1] * units[:, 1:]).sum(dim=2)
+    near, far = pairs.near >= 0, pairs.far >= 0
+    weights = np.hstack([near / max(near.sum(), 1), NEGATIVE_WEIGHT * far / max(far.sum(), 1)])
+    signs = np.repeat([-1, 1], near.shape[1])
+    return (functional.softplus(cosines * cosines.new_tensor(signs)) * cosines.new_tensor(weights)).sum()
 
 
 def _most_attended(stories: Stories, reading: Reading) -> np.ndarray:
