@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+import dataclasses
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     Values = pa.Array | pa.ChunkedArray | Sequence[Any]
 
 
-@dataclass
+@dataclasses.dataclass
 class _Write:
     """What the write in progress has changed so far."""
 
@@ -133,18 +133,31 @@ class Store(ABC):
                 return schema.empty_table()
         return self._read(spec, schema.names, where).cast(schema)
 
-    def upsert(self, table: str, rows: pa.Table, *, overwrite: bool = False) -> Changes:
+    def upsert(
+        self,
+        table: str,
+        rows: pa.Table,
+        *,
+        overwrite: bool = False,
+        fill_only: bool = False,
+        finish: Callable[[pa.Table], pa.Table] | None = None,
+    ) -> Changes:
         """Add or complete rows by key, and create a stub for each missing node that they refer to.
 
-        A later value replaces an earlier one. An empty cell replaces nothing, unless `overwrite` is set.
+        A later value replaces an earlier one. An empty cell replaces nothing, unless `overwrite` is set; with
+        `fill_only`, no stored value is replaced. `finish` may complete the new and changed rows once they are merged.
         """
-        from graphdb.changes import compare, conform
+        from graphdb.changes import Changes, compare, conform
 
         spec = TABLES[table]
         rows = conform(spec, rows)
+        if not len(rows):
+            return Changes.none(rows)
         with self.writing(f"write {table}"):
             stored = self.read(table, rows.column_names, where=rows.select(spec.key))
-            changes = compare(spec, rows, stored, overwrite=overwrite)
+            changes = compare(spec, rows, stored, overwrite=overwrite, fill_only=fill_only)
+            if finish:
+                changes = dataclasses.replace(changes, new=finish(changes.new), updated=finish(changes.updated))
             if len(changes.loaded):
                 judged_or_given = set(spec.names("given", "label")) - set(spec.key)
                 self._announce(spec, data=len(changes.new) > 0 or bool(judged_or_given & set(rows.column_names)))
@@ -183,6 +196,11 @@ class Store(ABC):
 
         with self.writing(f"write the results of {run.task}"):
             promote(self, run, results, replace=replace)
+
+    def embedding_width(self, table: str) -> int | None:
+        """The width of the table's stored embeddings, which all share one."""
+        vectors = self.read(table, ["embedding"])["embedding"].drop_null()
+        return len(vectors[0]) if len(vectors) else None
 
     def _announce(self, table: Table, *, data: bool) -> None:
         """Raise the versions that the coming change affects, once for each write."""

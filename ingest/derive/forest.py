@@ -1,0 +1,84 @@
+"""Posts as trees, in arrays."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from graphdb.store import Store
+
+PARENTS = ("repost_of", "reply_to", "quote_of")
+"""A post with several of these belongs to the thread of the first."""
+
+_COLUMNS = ["id", "kind", "user", "created_at", *PARENTS, "stance", "predicted_stance"]
+_WHOLE_GRAPH_SHARE = 0.25
+_MAX_LEVELS = 60
+
+
+class Forest:
+    """Posts among which each one's ancestors are present. Places are row numbers in `posts`."""
+
+    def __init__(self, posts: pa.Table, *, whole: bool) -> None:
+        self.posts, self.whole = posts, whole
+        self.places = np.arange(len(posts), dtype=np.int32)
+        parents = self.place_of(pc.coalesce(*(posts[name] for name in PARENTS)))
+        self.parent = np.where(parents < 0, self.places, parents)
+        self.root = last_of_chain(self.parent)
+        self.is_repost = posts["repost_of"].is_valid().to_numpy()
+        self.is_report = pc.equal(posts["kind"], "report").fill_null(False).to_numpy()
+        self.is_stub = posts["kind"].is_null().to_numpy()
+
+    def place_of(self, ids: pa.ChunkedArray) -> np.ndarray:
+        """-1 for an id that is not here."""
+        return place_among(ids, self.posts["id"])
+
+    def read(self, store: Store, table: str, columns: list[str], by: str) -> pa.Table:
+        """The rows of a table in which column `by` holds one of these posts."""
+        return store.read(table, columns, None if self.whole else {by: self.posts["id"]})
+
+    @classmethod
+    def around(cls, store: Store, ids: pa.ChunkedArray | None) -> "Forest":
+        """These posts, all below them and all above those; or every post, where that is cheaper."""
+        few = ids is not None and len(ids) < _WHOLE_GRAPH_SHARE * store.counts()["posts"]
+        posts = _relatives(store, ids) if few else None
+        return cls(store.read("posts", _COLUMNS) if posts is None else posts, whole=posts is None)
+
+
+def place_among(values: pa.ChunkedArray, among: pa.ChunkedArray) -> np.ndarray:
+    """Where each value is among distinct others, or -1."""
+    # Hashing the values is cheaper than hashing all ids, since many posts share a parent.
+    distinct = values.combine_chunks().dictionary_encode()
+    hits = pc.index_in(among, distinct.dictionary).fill_null(-1).to_numpy()
+    places = np.full(len(distinct.dictionary) + 1, -1, np.int32)
+    places[hits[hits >= 0]] = np.flatnonzero(hits >= 0)
+    return places[distinct.indices.fill_null(-1).to_numpy()]
+
+
+def last_of_chain(step: np.ndarray) -> np.ndarray:
+    """Follow `step` from each place to one that points at itself. A place that leads into a cycle stays put."""
+    last = step
+    for _ in range(len(step).bit_length()):
+        last, before = last[last], last
+        if np.array_equal(last, before):
+            break
+    return np.where(step[last] == last, last, np.arange(len(step), dtype=step.dtype))
+
+
+def _relatives(store: Store, ids: pa.ChunkedArray) -> pa.Table | None:
+    """None where threads run so deep that one read of everything beats a read for each level."""
+    found = level = store.read("posts", _COLUMNS, {"id": ids})
+    downwards = True
+    for _ in range(_MAX_LEVELS):
+        if downwards:
+            children = [store.read("posts", ["id"], {name: level["id"]})["id"] for name in PARENTS]
+            wanted = pa.chunked_array([chunk for column in children for chunk in column.chunks], pa.string())
+        else:
+            wanted = pc.coalesce(*(level[name] for name in PARENTS)).drop_null()
+        wanted = wanted.filter(pc.invert(pc.is_in(wanted, found["id"])))
+        if len(wanted):
+            level = store.read("posts", _COLUMNS, {"id": wanted.unique()})
+            found = pa.concat_tables([found, level])
+        elif downwards:
+            level, downwards = found, False
+        else:
+            return found
+    return None

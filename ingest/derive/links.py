@@ -1,0 +1,70 @@
+"""Links become articles, and their domains become sources."""
+
+import pyarrow as pa
+
+from graphdb.schema import ARTICLES
+from graphdb.sql import sql
+from graphdb.store import Store
+from ingest.urls import article_and_source, source_of
+
+
+def link_articles(store: Store, links: pa.Table) -> pa.ChunkedArray:
+    """Tie each `post` to the article at its `url`: the one stored with that address, or else a new one named by it.
+
+    Returns the ids of the sources of new and old link articles.
+    """
+    raw = links["url"].unique()
+    found = [article_and_source(url) or (None, None) for url in raw.to_pylist()]
+    urls, sources = (pa.array([pair[side] for pair in found], pa.string()) for side in (0, 1))
+    pages = sql(
+        """SELECT raw, url, source, coalesce(stored.id, url) AS id
+           FROM pages LEFT JOIN (SELECT url, coalesce(min(id) FILTER (id <> url), url) AS id FROM stored GROUP BY url)
+                AS stored USING (url)
+           WHERE url IS NOT NULL""",
+        pages=pa.table({"raw": raw, "url": urls, "source": sources}),
+        stored=store.read("articles", ["id", "url"], {"url": urls}),
+    )
+    articles = sql("SELECT id, url, source FROM pages WHERE id = url", pages=pages)
+    store.upsert("articles", articles, fill_only=True)
+    about = sql("SELECT post, id AS article FROM links JOIN pages ON links.url = raw", links=links, pages=pages)
+    store.upsert("about", about)
+    return articles["source"].drop_null()
+
+
+def settle_articles(store: Store, ids: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Give these articles the source that their address implies, and whatever an earlier link to it gathered.
+
+    Returns the ids of their sources.
+    """
+    articles = store.read("articles", ["id", "url", "source"], {"id": ids})
+    addressed = articles.filter(articles["url"].is_valid())
+    _absorb_link_articles(store, addressed["url"])
+    bare = store.read(
+        "articles", ["id", "url", "source"], {"id": addressed.filter(addressed["source"].is_null())["id"]}
+    )
+    sources = pa.array([source_of(url) for url in bare["url"].to_pylist()], pa.string())
+    store.upsert("articles", pa.table({"id": bare["id"], "source": sources}), fill_only=True)
+    return pa.chunked_array([*articles["source"].chunks, sources], pa.string()).drop_null()
+
+
+def _absorb_link_articles(store: Store, urls: pa.ChunkedArray) -> None:
+    """Merge an article that is named by its address into one that has its own id and the same address."""
+    moves = sql(
+        "SELECT url AS old, min(id) FILTER (id <> url) AS new FROM stored GROUP BY url "
+        "HAVING bool_or(id = url) AND bool_or(id <> url)",
+        stored=store.read("articles", ["id", "url"], {"url": urls}),
+    )
+    if not len(moves):
+        return
+
+    def moved(table: str, column: str, columns: list[str] | None = None) -> pa.Table:
+        rows = store.read(table, columns, {column: moves["old"]})
+        query = f"SELECT rows.* REPLACE (new AS {column}) FROM rows JOIN moves ON rows.{column} = old"
+        return sql(query, rows=rows, moves=moves)
+
+    # The link article's time was only that of its first post.
+    kept = [name for name in ARTICLES.names("given", "label") if name != "published_at"]
+    store.upsert("articles", moved("articles", "id", kept), fill_only=True)
+    for table in ("about", "engagements", "ratings"):
+        store.upsert(table, moved(table, "article"))
+    store.delete("articles", {"id": moves["old"]})

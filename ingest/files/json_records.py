@@ -1,0 +1,99 @@
+"""JSON as a stream of records: one on each line, the items of one array, or documents one after another."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import IO, Any
+
+import orjson
+
+from ingest import limits
+from ingest.files.rows import Reject
+from ingest.files.text import CUT_OFF, UNDECODED, UnreadableError, is_decoded, read_line
+
+_TOO_DEEP = "is nested too deeply"
+_BETWEEN = re.compile(r"[\s,\[\]\ufeff]*")
+
+
+def is_json(head: str) -> bool:
+    return bool(re.match(r'\s*(\[\s*)*(\{\s*["}]|\])', head)) or is_lines(head)
+
+
+def read_records(text: IO[str], head: str, reject: Reject) -> Iterator[tuple[int, Any]]:
+    """Each record with the line on which it starts."""
+    return _lines(text, reject) if is_lines(head) else _values(text, reject)
+
+
+def is_lines(head: str) -> bool:
+    """Whether one of the first lines is a whole object. Unless it is the very first, the file starts damaged."""
+    lines = [line for line in head.split("\n", 20)[:20] if line.strip()][:5]
+    if lines and lines[0].lstrip().startswith("["):
+        return False
+    return any(line.startswith('{"') and line.rstrip().endswith("}") for line in lines)
+
+
+def _lines(text: IO[str], reject: Reject) -> Iterator[tuple[int, Any]]:
+    number = 0
+    while line := read_line(text):
+        number += 1
+        try:
+            record = orjson.loads(line)
+        except orjson.JSONDecodeError:
+            if line.isspace():
+                continue
+            try:
+                if not is_decoded(line):
+                    raise UnicodeError
+                # Python writes NaN, and platforms cut emoji in half; the strict parser takes neither.
+                record = json.loads(line.lstrip("\ufeff"))
+            except (ValueError, RecursionError) as error:
+                reject(number, _reason(error) + ("" if line.endswith("\n") else f"; {CUT_OFF}"))
+                continue
+        yield number, record
+
+
+def _values(text: IO[str], reject: Reject) -> Iterator[tuple[int, Any]]:
+    decode = json.JSONDecoder().raw_decode
+    buffer, position, counted, number, ended, clean = "", 0, 0, 1, False, True
+    while True:
+        position = _BETWEEN.match(buffer, position).end()  # type: ignore[union-attr]
+        number += buffer.count("\n", counted, position)
+        counted = position
+        try:
+            record, end = decode(buffer, position)
+        except (ValueError, RecursionError) as error:
+            rest = len(buffer) - position
+            if not ended and _wants_more(error, buffer):
+                if rest > limits.DOCUMENT:
+                    raise UnreadableError(f"has a JSON value above {limits.DOCUMENT // limits.MEGABYTE} MB") from None
+                more = text.read(max(limits.MEGABYTE, min(3 * rest, limits.DOCUMENT + 1 - rest)))
+                buffer, position, counted, ended = buffer[position:] + more, 0, 0, not more
+                clean = is_decoded(buffer)
+            elif not rest:
+                return
+            elif _wants_more(error, buffer):
+                return reject(number, f"{_reason(error)}; {CUT_OFF}")
+            else:
+                line = number + buffer.count("\n", position, getattr(error, "pos", position))
+                raise UnreadableError(f"{_reason(error)} at line {line}") from None
+        else:
+            if clean or is_decoded(buffer[position:end]):
+                yield number, record
+            else:
+                reject(number, UNDECODED)
+            position = end
+
+
+def _wants_more(error: Exception, buffer: str) -> bool:
+    """Whether parsing failed only because the text ends."""
+    return isinstance(error, json.JSONDecodeError) and (
+        error.pos > len(buffer) - 16 or error.msg.startswith("Unterminated string")
+    )
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, RecursionError):
+        return _TOO_DEEP
+    if isinstance(error, UnicodeError):
+        return UNDECODED
+    return f"is not valid JSON ({getattr(error, 'msg', 'a number is too long').removesuffix(' at').lower()})"

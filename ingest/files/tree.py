@@ -1,0 +1,331 @@
+"""Files and folders as readers see them: the same whether on disk, compressed or inside an archive."""
+
+from __future__ import annotations
+
+import io
+import logging
+import posixpath
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any, Literal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from graphdb.errors import InputError
+from ingest.files import delimited, json_records, unpack, workbooks
+from ingest.files.rows import LINE, Reject, column_names, to_table
+from ingest.files.text import UnreadableError
+from ingest.files.unpack import Budget, Opener
+
+log = logging.getLogger("newsgraph")
+
+_HEAD_BYTES = 1 << 18
+_SAMPLE_RECORDS = 50
+_BATCH_ROWS = 50_000
+_CLUTTER = ("__MACOSX", "__pycache__", "newsgraph-cache", "Thumbs.db")
+
+Kind = Literal["delimited", "json", "parquet", "sheet", "archive", "binary"]
+
+
+@dataclass
+class Context:
+    """What the files of one load share."""
+
+    encoding: str = "utf-8-sig"
+    known_columns: Collection[str] = ()
+    """The names by which a header is told from a title above it."""
+    keep: ExitStack = field(default_factory=ExitStack)
+    """Holds archives open until the load ends."""
+    on_read: Callable[[int], None] = lambda _bytes: None
+
+
+class Folder:
+    """A directory, an archive or a workbook. `folder["a/b.csv"]` is a file below it."""
+
+    def __init__(self, label: str, children: dict[str, File | Folder] | None = None) -> None:
+        self.label, self.name = label, posixpath.basename(label.rstrip("/"))
+        self.children = {} if children is None else children
+
+    def get(self, path: str) -> File | None:
+        found = self._find(path)
+        return found if isinstance(found, File) else None
+
+    def subfolder(self, path: str) -> Folder | None:
+        found = self._find(path)
+        return found if isinstance(found, Folder) else None
+
+    def __getitem__(self, path: str) -> File:
+        if not (file := self.get(path)):
+            raise InputError(f"{self.label} lacks {path}. Load the data set as it was published.")
+        return file
+
+    def __contains__(self, path: str) -> bool:
+        return self._find(path) is not None
+
+    def files(self) -> list[File]:
+        """The files directly in this folder, in order of name."""
+        return [child for _, child in sorted(self.children.items()) if isinstance(child, File)]
+
+    def folders(self) -> list[Folder]:
+        return [child for _, child in sorted(self.children.items()) if isinstance(child, Folder)]
+
+    def walk(self) -> Iterator[File]:
+        """Every file below this folder, without opening archives."""
+        yield from self.files()
+        for folder in self.folders():
+            yield from folder.walk()
+
+    def _find(self, path: str) -> File | Folder | None:
+        found: File | Folder | None = self
+        for part in posixpath.normpath(path).split("/"):
+            if part != ".":
+                found = found.children.get(part) if isinstance(found, Folder) else None
+        return found
+
+
+class _Directory(Folder):
+    """Listed on first use."""
+
+    def __init__(self, path: Path, context: Context) -> None:
+        self.label, self.name, self._path, self._context = str(path), path.resolve().name, path, context
+
+    @cached_property
+    def children(self) -> dict[str, File | Folder]:  # type: ignore[override]
+        paths = (path for path in self._path.iterdir() if not _is_clutter(path.name))
+        return {path.name: self._child(path) for path in paths if path.is_file() or self._descends(path)}
+
+    def _descends(self, path: Path) -> bool:
+        """A link to a folder is followed, unless it leads back up."""
+        above = (self._path, *self._path.parents)
+        return path.is_dir() and not (
+            path.is_symlink() and any(folder.resolve().is_relative_to(path.resolve()) for folder in above)
+        )
+
+    def _child(self, path: Path) -> File | Folder:
+        if path.is_dir():
+            return _Directory(path, self._context)
+        size = path.stat().st_size
+        return File(str(path), partial(_open_counted, path, self._context), self, self._context, size=size)
+
+
+def locate(path: Path, context: Context) -> File | Folder:
+    if not (path.is_file() or path.is_dir()):
+        raise InputError(f"There is no file or folder {path}.")
+    return _Directory(path.parent, context)._child(path)
+
+
+class _CountedFile(io.FileIO):
+    on_read: Callable[[int], None]
+
+    def readinto(self, buffer: Any) -> int:
+        count = super().readinto(buffer) or 0
+        self.on_read(count)
+        return count
+
+
+def _open_counted(path: Path, context: Context) -> IO[bytes]:
+    raw = _CountedFile(path)
+    raw.on_read = context.on_read
+    return io.BufferedReader(raw, 1 << 16)
+
+
+def _is_clutter(name: str) -> bool:
+    return name.startswith((".", "~$")) or name in _CLUTTER
+
+
+@dataclass(eq=False)
+class File:
+    label: str
+    """The path, fit to print."""
+    opener: Opener
+    folder: Folder
+    """Where its neighbours are."""
+    context: Context
+    size: int = 0
+    """Its bytes on disk; 0 inside an archive."""
+    budget: Budget | None = None
+    depth: int = 0
+    sheet: pa.Table | None = None
+    headless: bool = False
+    """Whether a reader has supplied its column names."""
+    cut_off: bool = False
+    """Whether its compression was found to end too early."""
+
+    @property
+    def name(self) -> str:
+        return posixpath.basename(self.label)
+
+    # To recognise a format.
+
+    @cached_property
+    def kind(self) -> Kind:
+        if self.sheet is not None:
+            return "sheet"
+        start = self._start
+        if unpack.is_zip(start) or unpack.is_tar(start) or start.startswith(workbooks.OLD_EXCEL):
+            return "archive"
+        if start.startswith(b"PAR1"):
+            return "parquet"
+        if "\0" in self.head[:512]:
+            return "binary"
+        return "json" if json_records.is_json(self.head) else "delimited"
+
+    @cached_property
+    def head(self) -> str:
+        """The start of its text."""
+        with io.TextIOWrapper(io.BytesIO(self._start), self.context.encoding, "replace") as text, self._reading():
+            return text.read().lstrip("\ufeff")
+
+    @cached_property
+    def sample(self) -> list[dict[str, Any]]:
+        """Its first JSON objects; none if it is not JSON."""
+        if self.kind != "json":
+            return []
+        records = islice(self.records(lambda _line, _reason: None), _SAMPLE_RECORDS)
+        return [record for _, record in records if isinstance(record, dict)]
+
+    @cached_property
+    def columns(self) -> list[str]:
+        """Its header, in lower case with underscores. Nested JSON keys are joined by dots."""
+        match self.kind:
+            case "delimited":
+                return self.layout.columns
+            case "json":
+                return list(dict.fromkeys(name for row in self.sample for name in column_names(_flat(row))))
+            case "parquet" | "sheet":
+                return [name for name in next(self._typed_tables()).column_names if name != LINE]
+        return []
+
+    @cached_property
+    def layout(self) -> delimited.Layout:
+        return delimited.find_layout(self.head, self.context.known_columns)
+
+    # To read it.
+
+    def open(self) -> IO[bytes]:
+        """Its bytes, decompressed."""
+        return unpack.decompressed(self.opener(), self._budget, self.depth, partial(setattr, self, "cut_off", True))
+
+    @contextmanager
+    def text(self) -> Iterator[IO[str]]:
+        """Its text. Bytes that do not decode are escaped, so that only their own rows are lost."""
+        with io.TextIOWrapper(self.open(), self.context.encoding, "surrogateescape") as text, self._reading():
+            yield text
+
+    def records(self, reject: Reject) -> Iterator[tuple[int, Any]]:
+        """Its JSON records, each with its line."""
+        with self.text() as text:
+            yield from json_records.read_records(text, self.head, reject)
+
+    def tables(self, reject: Reject, layout: delimited.Layout | None = None) -> Iterator[pa.Table]:
+        """Its rows in batches, with the line column and without blank rows. Give a layout if it has no header."""
+        self.headless = bool(layout)
+        if layout or self.kind == "delimited":
+            with self.text() as text:
+                yield from map(_without_blank_rows, delimited.read_tables(text, layout or self.layout, reject))
+        elif self.kind == "json":
+            yield from self._json_tables(reject)
+        else:
+            yield from self._typed_tables()
+
+    @cached_property
+    def contents(self) -> Folder:
+        """The members of an archive, or the sheets of a workbook."""
+        budget, root = self._budget, Folder(self.label)
+        member = replace(self, size=0, budget=budget, depth=unpack.deeper(self.depth, budget))
+        stream = unpack.seekable(self.open(), self.context.keep)
+        old_excel = self._start.startswith(workbooks.OLD_EXCEL)
+        list_members = unpack.zip_members if unpack.is_zip(self._start) else unpack.tar_members
+        members = {} if old_excel else list_members(stream, budget)
+        if old_excel or workbooks.is_workbook(members):
+            with self._reading():
+                workbooks.check_size(members)
+                for name, rows in workbooks.read_sheets(stream, self.context.known_columns):
+                    root.children[name] = replace(member, label=f"{self.label}/{name}", sheet=rows)
+            return root
+        for path, opener in members.items():
+            *parents, name = parts = [part for part in path.replace("\\", "/").split("/") if part.strip(".")] or ["."]
+            if not any(map(_is_clutter, parts)):
+                folder = root
+                for part in parents:
+                    if not isinstance(below := folder.children.get(part), Folder):
+                        below = folder.children[part] = Folder(f"{folder.label}/{part}")
+                    folder = below
+                folder.children[name] = replace(member, label=f"{folder.label}/{name}", opener=opener, folder=folder)
+        return root
+
+    @cached_property
+    def _budget(self) -> Budget:
+        return self.budget or Budget.of(self.label, self.size)
+
+    @cached_property
+    def _start(self) -> bytes:
+        with self.open() as stream:
+            return stream.read(_HEAD_BYTES)
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except UnreadableError as error:
+            raise InputError(f"{self.label} {error}. Mend or split the file.") from error
+        except UnicodeError as error:
+            raise InputError(f"{self.label} is not {self.context.encoding} text. Name its own --encoding.") from error
+
+    def _json_tables(self, reject: Reject) -> Iterator[pa.Table]:
+        records = self.records(reject)
+        while batch := list(islice(records, _BATCH_ROWS)):
+            rows, names = [], {}
+            for line, record in batch:
+                if not isinstance(record, dict):
+                    reject(line, "is not a JSON object")
+                    continue
+                flat = _flat(record)
+                if (shape := tuple(flat)) not in names:
+                    names[shape] = [*column_names(shape), LINE]
+                rows.append(dict(zip(names[shape], [*flat.values(), line], strict=True)))
+            if rows:
+                yield to_table(rows)
+
+    def _typed_tables(self) -> Iterator[pa.Table]:
+        if self.sheet is not None:
+            yield self.sheet
+            return
+        import pyarrow.parquet
+
+        try:
+            with ExitStack() as keep:
+                parquet, first = pyarrow.parquet.ParquetFile(unpack.seekable(self.open(), keep)), 1
+                names = [*column_names(parquet.schema_arrow.names), LINE]
+                yield parquet.schema_arrow.append(pa.field(LINE, pa.int64())).empty_table().rename_columns(names)
+                for batch in parquet.iter_batches(4 * _BATCH_ROWS):
+                    yield pa.table([*batch.columns, np.arange(first, first + len(batch))], names)
+                    first += len(batch)
+        except (pa.ArrowException, OSError) as error:
+            raise InputError(f"{self.label} is not a readable Parquet file ({error}). Write it again.") from error
+
+
+def _flat(record: dict[str, Any], prefix: str = "", depth: int = 4) -> dict[str, Any]:
+    flat = {}
+    for name, value in record.items():
+        if isinstance(value, dict) and depth:
+            flat.update(_flat(value, f"{prefix}{name}.", depth - 1))
+        else:
+            flat[prefix + name] = value
+    return flat
+
+
+def _without_blank_rows(table: pa.Table) -> pa.Table:
+    cells = table.drop_columns(LINE).columns
+    if any(not column.null_count for column in cells):
+        return table
+    filled = cells[0].is_valid()
+    for column in cells[1:]:
+        filled = pc.or_(filled, column.is_valid())
+    return table.filter(filled)

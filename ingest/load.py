@@ -1,0 +1,109 @@
+"""Files to graph: find the readers, read, write, derive, and account for it all."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from graphdb.errors import InputError
+from graphdb.progress import step
+from graphdb.store import Store
+from ingest.derive.deletions import delete_posts
+from ingest.derive.follows import settle_follows
+from ingest.derive.links import link_articles, settle_articles
+from ingest.derive.threads import rebuild_threads
+from ingest.derive.timing import time_given_engagements
+from ingest.discover import Discovery, Job
+from ingest.files.rows import bare, column_name
+from ingest.files.tree import Context, File, locate
+from ingest.options import Options
+from ingest.plain import PLAIN
+from ingest.reader import hooks, readers
+from ingest.rejects import save_rejects
+from ingest.report import Report
+from ingest.sink import Sink
+from ingest.writer import Load
+
+
+def load_files(store: Store, paths: Sequence[str | Path], options: Options | None = None) -> Report:
+    """Load files, folders and archives as one write. Loading them again changes nothing."""
+    if not paths:
+        raise InputError("Name at least one file or folder to load.")
+    options, report = options or Options(), Report()
+    inputs = list(dict.fromkeys(Path(path).expanduser() for path in paths))
+    description = "load " + ", ".join(sorted(str(path.resolve()) for path in inputs))
+    context = Context(options.encoding, _known_columns(options))
+    with context.keep:
+        discovery = Discovery(options, report)
+        with step("Looking at the files"):
+            jobs = [job for path in inputs for job in discovery.jobs(locate(path, context))]
+        with store.writing(description):
+            load = Load(store, options, report)
+            _read(jobs, load, context)
+            with step("Writing to the store"):
+                load.flush()
+            _check_usable(jobs, report)
+            with step("Deriving articles and stance edges"):
+                _derive(load)
+            for hook in hooks():
+                hook(load)
+        save_rejects(report, options.rejects, store, description)
+    for tally in report.tallies.values():
+        passed = [f"{count:,} {what}" for what, count in tally.skips.most_common()]
+        if passed:
+            report.note(f"{tally.file}: skipped {', '.join(passed)}.")
+        if tally.deletions:
+            report.note(f"{tally.file}: honoured {tally.deletions:,} notices of deletion.")
+    return report
+
+
+def _known_columns(options: Options) -> set[str]:
+    plain = (name for table in PLAIN.values() for name in table.columns)
+    declared = (name for reader in readers() for name in reader.columns)
+    return {bare(column_name(name)) for name in (*plain, *declared, *options.map)}
+
+
+def _read(jobs: list[Job], load: Load, context: Context) -> None:
+    for job in jobs:
+        size = job.input.size if isinstance(job.input, File) else 0
+        with step(f"Reading {job.input.name}", size or None) as context.on_read:
+            out = Sink(load, job.input.label, job.reader.name, job.reader.table)
+            job.reader.read(job.input, out)  # type: ignore[attr-defined]
+            out.flush()
+        context.on_read = lambda _bytes: None
+
+
+def _check_usable(jobs: list[Job], report: Report) -> None:
+    """A file with no usable row fails the load. Inside a folder, one with no rows at all is only mentioned."""
+    usable = {tally.file for tally in report.tallies.values() if tally.read > tally.rejected}
+    for job in (job for job in jobs if job.input.label not in usable):
+        label = job.input.label
+        for file, reasons in report.rejections.items():
+            if file.label == label or file.label.startswith(f"{label}/"):
+                line = min(reasons)
+                place = f"line {line}" if file.label == label else f"{file.label}, line {line}"
+                raise InputError(f"{label} has no usable row: {place} {reasons[line]}.")
+        if job.named or not usable:
+            raise InputError(f"{label} has no rows.")
+        report.warn(f"{label} has no rows.")
+
+
+def _derive(load: Load) -> None:
+    store, articles = load.store, load.named("articles")
+    if len(articles):
+        load.name("sources", settle_articles(store, articles))
+    if load.links:
+        links, load.links = pa.concat_tables(load.links), []
+        load.name(
+            "sources", link_articles(store, links.filter(pc.invert(pc.is_in(links["post"], load.named("about")))))
+        )
+    if len(load.named("sources")):
+        settle_follows(store, load.named("sources"))
+    if load.deleted_posts:
+        delete_posts(store, pa.chunked_array([list(load.deleted_posts)], pa.string()))
+    # An article's new time or address changes the edges of every thread about it.
+    about_them = store.read("about", ["post"], {"article": articles})["post"]
+    rebuild_threads(store, pa.chunked_array([*load.named("posts").chunks, *about_them.chunks], pa.string()))
+    if timed := [*articles.chunks, *load.named("engagements").chunks]:
+        time_given_engagements(store, pa.chunked_array(timed))

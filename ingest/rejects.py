@@ -1,0 +1,109 @@
+"""Rejected rows, copied to files that can be mended and loaded again."""
+
+import csv
+import re
+from collections.abc import Iterator
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from graphdb.store import Store
+from ingest.files.json_records import is_lines
+from ingest.files.rows import LINE, as_text
+from ingest.files.text import read_line
+from ingest.files.tree import File
+from ingest.report import Report
+
+REASON = "rejected_because"
+REASONS_FILE = "rejected-lines.tsv"
+
+_SHOWN = 5
+_FORMULA = r"'*(?:\s*[=+@-]|\t)"
+
+
+def save_rejects(report: Report, folder: Path | None, store: Store, description: str) -> None:
+    """Write one list of all rejected lines, and a copy of those lines for each file. Show the first few."""
+    if not (rejected := report.rejected_rows()):
+        return
+    for row in rejected[:_SHOWN]:
+        report.warn(f"Rejected {row['file']}, line {row['line']}: it {row['reason']}.")
+    folder = folder or store.cache_folder() / "rejected" / sha256(description.encode()).hexdigest()[:8]
+    folder.mkdir(parents=True, exist_ok=True)
+    listing = _unused(folder / REASONS_FILE)
+    _write_csv(listing, [["file", "line", "reason"], *(list(row.values()) for row in rejected)], "\t")
+    copies = {file.label: _copy(file, reasons, folder) for file, reasons in report.rejections.items()}
+    for tally in (tally for tally in report.tallies.values() if tally.rejected):
+        tally.rejected_to = str(copies.get(tally.file) or listing)
+    count = f"{len(rejected):,} rejected {'line is' if len(rejected) == 1 else 'lines are'}"
+    report.warn(f"{count} in {folder}, with the reasons, to be mended and loaded again.")
+
+
+def restored(rows: pa.Table) -> pa.Table:
+    """Rows of a copy, without the apostrophes that kept a spreadsheet from running their text."""
+    cells = [
+        pc.replace_substring_regex(c, f"^'({_FORMULA})", r"\1") if c.type == pa.string() else c for c in rows.columns
+    ]
+    return pa.table(cells, rows.column_names).drop_columns([REASON, "rejected_line"])
+
+
+def _copy(file: File, reasons: dict[int, str], folder: Path) -> Path | None:
+    """None for a file whose rows mean nothing apart from it."""
+    stem = re.sub(r"[^\w-]+", "_", file.name.partition(".")[0])[:100]
+    if file.kind == "json" and is_lines(file.head):
+        path = _unused(folder / f"{stem}.jsonl")
+        with path.open("w", encoding="utf-8", errors="surrogateescape") as copy:
+            copy.writelines(f"{line}\n" for line in _lines(file, set(reasons)).values())
+    elif file.kind == "json":
+        if not (records := [record for line, record in file.records(lambda _line, _reason: None) if line in reasons]):
+            return None
+        path = _unused(folder / f"{stem}.jsonl")
+        path.write_text("".join(f"{as_text(record)}\n" for record in records), encoding="utf-8")
+    elif file.columns and not file.headless:
+        path = _unused(folder / f"{stem}.csv")
+        names = [name for name in file.columns if name not in (REASON, "rejected_line")]
+        rows = ([line, reasons[line], *cells] for line, cells in sorted(_cells(file, names, set(reasons))))
+        _write_csv(path, [["rejected_line", REASON, *names], *rows], ",")
+    else:
+        return None
+    return path
+
+
+def _cells(file: File, names: list[str], lines: set[int]) -> Iterator[tuple[int, list[Any]]]:
+    unparsed, wanted = set[int](), pa.array(lines, pa.int64())
+    for rows in file.tables(lambda line, _reason: unparsed.add(line)):
+        rows = rows.filter(pc.is_in(rows[LINE], wanted))
+        for row in (restored(rows) if REASON in rows.column_names else rows).to_pylist():
+            yield row[LINE], [row[name] for name in names]
+    for line, text in _lines(file, unparsed & lines).items():
+        yield line, next(csv.reader([text], delimiter=file.layout.separator))
+
+
+def _lines(file: File, numbers: set[int]) -> dict[int, str]:
+    if not numbers:
+        return {}
+    with file.text() as text:
+        numbered = zip(range(1, max(numbers) + 1), iter(lambda: read_line(text), ""), strict=False)
+        return {number: line.rstrip("\n") for number, line in numbered if number in numbers}
+
+
+def _write_csv(path: Path, rows: list[list[Any]], separator: str) -> None:
+    with path.open("w", newline="", encoding="utf-8", errors="surrogateescape") as copy:
+        cells = (
+            [
+                ""
+                if cell is None
+                else re.sub(f"^(?={_FORMULA})", "'", cell if isinstance(cell, str) else as_text(cell))
+                for cell in row
+            ]
+            for row in rows
+        )
+        csv.writer(copy, delimiter=separator).writerows(cells)
+
+
+def _unused(path: Path) -> Path:
+    """An earlier copy may hold the user's corrections, so none is ever overwritten."""
+    names = (path.with_stem(f"{path.stem}-{number}") if number > 1 else path for number in range(1, 1 << 30))
+    return next(name for name in names if not name.exists())
