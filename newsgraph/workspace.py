@@ -5,6 +5,7 @@ from typing import Self
 
 from newsgraph.api.accounts import AccountsArea
 from newsgraph.api.admin import AdminArea
+from newsgraph.api.analysis import AnalysisArea
 from newsgraph.api.detection import DetectionArea
 from newsgraph.api.evaluation import EvaluationArea
 from newsgraph.api.graph import GraphArea
@@ -19,6 +20,7 @@ class Workspace(
     EvaluationArea,
     SourcesArea,
     AccountsArea,
+    AnalysisArea,
     AdminArea,
 ):
     """One graph, with its models and scores.

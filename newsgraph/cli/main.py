@@ -18,6 +18,7 @@ _AREAS = [
     "sources",
     "accounts",
     "graph",
+    "analysis",
     "admin",
 ]
 

@@ -1,0 +1,38 @@
+"""The whole job: every analysis that the loaded data allows."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pyarrow as pa
+
+from analytics.accounts.listing import rank_accounts
+from analytics.detection.listing import rank_articles
+from analytics.sources.listing import rank_sources
+from graphdb.errors import InputError
+from graphdb.store import Store
+from ingest.load import load_files
+from ingest.options import Options
+from ingest.report import Report
+from ingest.sample.phrases import OUTLETS
+from ingest.sample.week import write_sample
+
+
+def analyse(store: Store, *, device: str = "auto") -> dict[str, pa.Table]:
+    """Bring every result up to date, and return the ranked tables by name."""
+    return {
+        "articles": rank_articles(store, device=device),
+        "sources": rank_sources(store, device=device),
+        "accounts": rank_accounts(store, device=device),
+    }
+
+
+def load_sample(store: Store, *, stories: int, seed: int) -> Report:
+    """Load the synthetic week, but never among real data."""
+    with TemporaryDirectory() as folder, store.writing("load the demo"):
+        holds_sample = len(store.read("sources", ["id"], {"id": [OUTLETS[0].domain]})) > 0
+        if any(store.counts().values()) and not holds_sample:
+            raise InputError(
+                f"{store.location} holds other data, which the demo's invented stories would mix with. "
+                "Name an empty workspace with --db."
+            )
+        return load_files(store, [write_sample(Path(folder) / "sample", stories=stories, seed=seed)], Options())
