@@ -40,7 +40,7 @@ def read_sheets(stream: IO[bytes], known: Collection[str]) -> Iterator[tuple[str
 
     stream.seek(0)
     try:
-        workbook = CalamineWorkbook.from_filelike(stream)
+        workbook = CalamineWorkbook.from_filelike(stream, load_merged_cells=False)
         for sheet in workbook.sheets_metadata:
             if sheet.visible != SheetVisibleEnum.Visible:
                 continue
