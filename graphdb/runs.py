@@ -10,6 +10,7 @@ from uuid import uuid4
 import pyarrow as pa
 
 from graphdb.files import get_files, put_files
+from graphdb.results import check_results
 from graphdb.schema import RUNS, TABLES
 from graphdb.sql import sql
 from graphdb.store import Store
@@ -70,6 +71,7 @@ def promote(store: Store, run: Run, results: Mapping[str, pa.Table], *, replace:
     column; rows of nodes deleted in the meantime are dropped. Rows for a computed table are whole. With
     `replace`, whatever an earlier run left in those columns or tables, and this one does not renew, goes.
     """
+    results = check_results(store, results, replace=replace)
     for table in (table for table in TABLES.values() if table.name in results):
         rows = _without_deleted_nodes(store, table, results[table.name])
         if (stamp := f"{run.task}_run") in table.names():
@@ -78,8 +80,6 @@ def promote(store: Store, run: Run, results: Mapping[str, pa.Table], *, replace:
             if replace:
                 store.delete(table.name)
         else:
-            if refused := set(rows.column_names) - {*table.key, *table.names("result")}:
-                raise ValueError(f"A run cannot overwrite the given {table.name} columns {sorted(refused)}")
             stored = store.read(table.name, table.key, None if replace else rows.select(table.key))
             join = "LEFT JOIN" if replace else "JOIN"
             rows = sql(f"FROM stored {join} rows USING ({', '.join(table.key)})", stored=stored, rows=rows)

@@ -1,12 +1,18 @@
 import os
+import socket
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from neo4j import GraphDatabase
 
 from graphdb.locate import open_store
+from graphdb.neo4j.server import LocalServer, missing_program
 from newsgraph import Workspace
 from newsgraph.cli.main import main
+
+# Short runs never repay the optimising compiler.
+QUICK_JAVA = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC")
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
@@ -29,10 +35,38 @@ def real_data():
     return folder
 
 
-@pytest.fixture(params=["embedded"])
+@pytest.fixture(scope="session")
+def neo4j_server(tmp_path_factory):
+    """A real server of the tests' own, for the whole session."""
+    if missing := missing_program():
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"Neo4j cannot start without '{missing}'")
+    server = LocalServer(tmp_path_factory.mktemp("neo4j"), memory="512m", java_options=QUICK_JAVA)
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        # Not the usual port, where a developer's own server may want to start.
+        port = probe.getsockname()[1]
+    try:
+        server.start(port)
+        yield server
+    finally:
+        if process := server.process():
+            process.kill()
+
+
+@pytest.fixture
+def neo4j_db(neo4j_server, monkeypatch, tmp_path):
+    """The address of that server, emptied, with its password in the environment."""
+    login = neo4j_server.start()
+    with GraphDatabase.driver(login.uri, auth=(login.username, login.password)) as driver, driver.session() as session:
+        session.run("MATCH (x) CALL (x) { DETACH DELETE x } IN TRANSACTIONS OF 5000 ROWS").consume()
+    monkeypatch.setenv("NEO4J_PASSWORD", login.password)
+    monkeypatch.setenv("NEWSGRAPH_CACHE", str(tmp_path / "cache"))
+    return login.uri
+
+
+@pytest.fixture(params=["embedded", "neo4j"])
 def db(request, tmp_path):
-    """The address of an empty store, of each kind in turn."""
-    return str(tmp_path / "db")
+    """The address of an empty store, of each kind in turn. `-k "not neo4j"` leaves the server out."""
+    return request.getfixturevalue("neo4j_db") if request.param == "neo4j" else str(tmp_path / "db")
 
 
 @pytest.fixture

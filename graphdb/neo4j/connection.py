@@ -1,0 +1,97 @@
+"""The driver: retried transactions, and its failures as one line each."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import neo4j
+from neo4j.exceptions import AuthError, DriverError, Neo4jError, ServiceUnavailable, SessionExpired
+
+from graphdb.errors import StoreError
+from graphdb.neo4j.address import Address
+
+T = TypeVar("T")
+
+READER_PATIENCE_SECONDS = 3
+WRITER_PATIENCE_SECONDS = 120
+"""How long a write outlasts a server that has gone: enough for a restart with recovery."""
+
+
+class Connection:
+    def __init__(self, address: Address) -> None:
+        self.address = address
+        self._verified = False
+        with self.explained():
+            self._driver = neo4j.GraphDatabase.driver(
+                address.uri,
+                auth=(address.username, address.password) if address.password else None,
+                connection_timeout=10,
+                initial_retry_delay=0.02,
+                retry_delay_multiplier=1.5,
+                notifications_min_severity="OFF",
+                telemetry_disabled=True,
+            )
+
+    def close(self) -> None:
+        self._driver.close()
+
+    def session(self, *, write: bool = False, **settings: Any) -> neo4j.Session:
+        """A session that sees every earlier write of this connection, on any member of a cluster."""
+        if not self._verified:
+            # Without retries, so that a wrong address fails at once.
+            self._driver.verify_connectivity()
+            self._verified = True
+        return self._driver.session(
+            database=self.address.database,
+            default_access_mode=neo4j.WRITE_ACCESS if write else neo4j.READ_ACCESS,
+            bookmark_manager=self._driver.execute_query_bookmark_manager,
+            **settings,
+        )
+
+    def read(self, work: Callable[[neo4j.ManagedTransaction], T], *, patient: bool = False, **settings: Any) -> T:
+        patience = WRITER_PATIENCE_SECONDS if patient else READER_PATIENCE_SECONDS
+        with self.explained(), self.session(max_transaction_retry_time=patience, **settings) as session:
+            return session.execute_read(work)
+
+    def write(self, work: Callable[[neo4j.ManagedTransaction], T]) -> T:
+        """Run `work` in one transaction. It may run again even after it has committed, if the answer was lost."""
+        with self.explained(), self.session(write=True, max_transaction_retry_time=WRITER_PATIENCE_SECONDS) as session:
+            return session.execute_write(work)
+
+    def fetch(self, query: str, parameters: Mapping[str, Any] | None = None, *, patient: bool = False) -> list[Any]:
+        return self.read(lambda tx: list(tx.run(query, dict(parameters or {}))), patient=patient)
+
+    def execute(self, query: str, parameters: Mapping[str, Any] | None = None) -> list[Any]:
+        """Run a statement that does no harm when it runs twice."""
+        return self.write(lambda tx: list(tx.run(query, dict(parameters or {}))))
+
+    @contextmanager
+    def explained(self) -> Iterator[None]:
+        """Turn the driver's errors into one line with the remedy."""
+        try:
+            yield
+        except (Neo4jError, DriverError) as error:
+            raise StoreError(self._explain(error)) from error
+
+    def _explain(self, error: Neo4jError | DriverError) -> str:
+        code = error.code if isinstance(error, Neo4jError) else ""
+        if code.endswith("AuthenticationRateLimit"):
+            return (
+                f"Neo4j at {self.address} saw too many wrong passwords. Check NEO4J_PASSWORD, and wait a little."
+            )
+        if isinstance(error, AuthError):
+            cause = "refused the username or password" if self.address.password else "needs a password"
+            return f"Neo4j at {self.address} {cause}. Set NEO4J_USERNAME and NEO4J_PASSWORD."
+        if isinstance(error, ServiceUnavailable | SessionExpired):
+            return (
+                f"Cannot reach Neo4j at {self.address}. Check the address and that the server is running "
+                "('newsgraph neo4j start' runs a local one)."
+            )
+        if "Memory" in code:
+            return f"Neo4j at {self.address} ran out of memory. Raise its server.memory.heap.max_size."
+        return f"Neo4j at {self.address} failed: {first_line(error).rstrip('.')}. Its logs and free disk may say why."
+
+
+def first_line(error: Exception) -> str:
+    message = error.message if isinstance(error, Neo4jError) else str(error)
+    return message.strip().partition("\n")[0]

@@ -1,0 +1,124 @@
+"""Inserts, updates and deletions, in bounded batches. Each takes rows whose effect is already known."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from graphdb.neo4j import layout, values
+from graphdb.neo4j.lease import Lease
+from graphdb.neo4j.nodes import NodeNumbers
+from graphdb.progress import step
+from graphdb.tables import Column, Table
+
+
+class Writer:
+    def __init__(self, lease: Lease) -> None:
+        self.lease = lease
+        self.numbers = NodeNumbers(lease)
+
+    def insert(self, table: Table, rows: pa.Table) -> None:
+        rows = rows.select([name for name in rows.column_names if rows[name].null_count < len(rows)])
+        if table.relationship:
+            start, end = layout.ends(table)
+            properties = _assignments(_among(table.properties(), rows))
+            statement = f"{_node('a', start)} {_node('b', end)} CREATE (a)-[:{table.relationship} {properties}]->(b)"
+            self._send(table, statement, self._numbered(table, rows))
+        elif table.label:
+            self._insert_nodes(table, rows)
+        else:
+            self._send(table, f"CREATE (:{layout.label(table)} {_assignments(_among(table.columns, rows))})", rows)
+
+    def update(self, table: Table, rows: pa.Table) -> None:
+        properties = [column for column in _among(table.properties(), rows) if column.name not in table.key]
+        clauses = [_row(table), f"SET x += {_assignments(properties)} WITH x, i"]
+        for link in _links(table, rows):
+            old = layout.link_pattern(link, "x", f":{layout.label(layout.target(link))}", "old")
+            clauses.append(f"CALL (x) {{ MATCH {old} DELETE old }}")
+            clauses.append(f"CALL (x, i) {{ {_node('a', link)} CREATE {layout.link_pattern(link, 'x', 'a')} }}")
+        self._send(table, " ".join([*clauses, "FINISH"]), self._numbered(table, rows))
+
+    def delete(self, table: Table, keys: pa.Table) -> None:
+        self._send(table, f"{_row(table)} DETACH DELETE x", self._numbered(table, keys))
+        self.numbers.forget(table)
+
+    def _insert_nodes(self, table: Table, rows: pa.Table) -> None:
+        """A node is cheapest to create together with its links, so the rows that others link to go first."""
+        inner = [link.name for link in _links(table, rows) if link.refers_to == table.name]
+        linked_to = pa.chunked_array([chunk for name in inner for chunk in rows[name].chunks], pa.string())
+        is_parent = pc.is_in(rows["id"], linked_to)
+        parents = rows.filter(is_parent)
+        self._create_nodes(table, parents.drop_columns(inner))
+        for name in inner:
+            link = table[name]
+            statement = f"{_node('x', table['id'])} {_node('a', link)} CREATE {layout.link_pattern(link, 'x', 'a')}"
+            pairs = parents.select(["id", name]).drop_null()
+            self._send(table, statement, pa.table({end: self.numbers.find(table, pairs[end]) for end in ("id", name)}))
+        self._create_nodes(table, rows.filter(pc.invert(is_parent)))
+
+    def _create_nodes(self, table: Table, rows: pa.Table) -> None:
+        """One statement for each set of links that occurs."""
+        rows, links = self._numbered(table, rows), _links(table, rows)
+        shapes = np.zeros(len(rows), int)
+        for place, link in enumerate(links):
+            shapes += rows[link.name].is_valid().to_numpy() * (1 << place)
+        for shape in np.unique(shapes):
+            present = {f"a{place}": link for place, link in enumerate(links) if shape >> place & 1}
+            properties = _among(table.properties(), rows)
+            created = [f"(x:{table.label} {_assignments(properties)})"]
+            created += [layout.link_pattern(link, "x", variable) for variable, link in present.items()]
+            found = " ".join(_node(variable, link) for variable, link in present.items())
+            group = rows.filter(shapes == shape).select([column.name for column in (*properties, *present.values())])
+            for batch, records in self._send(
+                table, f"{found} CREATE {', '.join(created)} RETURN collect(id(x))", group
+            ):
+                if records:
+                    self.numbers.remember(table, batch["id"], records[0][0])
+
+    def _numbered(self, table: Table, rows: pa.Table) -> pa.Table:
+        """The rows with the nodes at their other ends given by number."""
+        for column in layout.ends(table) if table.relationship else _links(table, rows):
+            numbers = self.numbers.find(layout.target(column), rows[column.name])
+            rows = rows.set_column(rows.column_names.index(column.name), column.name, numbers)
+        return rows
+
+    def _send(self, table: Table, statement: str, rows: pa.Table) -> list[tuple[pa.Table, list[Any]]]:
+        """Run a statement for each row `i`, and return each batch with its records."""
+
+        def send(batch: pa.Table) -> tuple[pa.Table, list[Any]]:
+            return batch, self.lease.run(f"{values.EACH_ROW} {statement}", values.parameters(batch))
+
+        done = []
+        with step(f"Writing {table.name} to Neo4j", len(rows)) as advance:
+            for batch, records in self.lease.map(send, values.batches(rows)):
+                done.append((batch, records))
+                advance(len(batch))
+        return done
+
+
+def _among(columns: Iterable[Column], rows: pa.Table) -> list[Column]:
+    return [column for column in columns if column.name in rows.column_names]
+
+
+def _links(table: Table, rows: pa.Table) -> list[Column]:
+    return [column for column in _among(table.columns, rows) if column.relationship]
+
+
+def _assignments(columns: Iterable[Column]) -> str:
+    return "{" + ", ".join(f"`{column.name}`: {values.sent(column)}" for column in columns) + "}"
+
+
+def _node(variable: str, column: Column) -> str:
+    """Bind a variable to the node whose number is in the column."""
+    return f"MATCH ({variable}) WHERE id({variable}) = {values.cell(column.name)}"
+
+
+def _row(table: Table) -> str:
+    """Bind `x` to the node or relationship with the key of row `i`."""
+    if not table.relationship:
+        return layout.seek("x", table, {name: values.sent(table[name]) for name in table.key})
+    start, end = layout.ends(table)
+    rest = _assignments(column for column in table.properties() if column.name in table.key)
+    return f"{_node('a', start)} {_node('b', end)} WITH a, b, i SKIP 0 MATCH (a)-[x:{table.relationship} {rest}]->(b)"
