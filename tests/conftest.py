@@ -1,5 +1,6 @@
 import os
 import socket
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -37,18 +38,24 @@ def real_data():
 
 @pytest.fixture(scope="session")
 def neo4j_server(tmp_path_factory):
-    """A real server of the tests' own, for the whole session."""
+    """A real server of the tests' own, for the whole session.
+
+    NEWSGRAPH_TEST_NEO4J names a folder under which it stays running for the next session. That is never an
+    address, so the tests cannot empty a server that they did not start.
+    """
     if missing := missing_program():
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"Neo4j cannot start without '{missing}'")
-    server = LocalServer(tmp_path_factory.mktemp("neo4j"), memory="512m", java_options=QUICK_JAVA)
+    kept = os.environ.get("NEWSGRAPH_TEST_NEO4J")
+    home = Path(kept, "emptied-by-newsgraph-tests") if kept else tmp_path_factory.mktemp("neo4j")
+    server = LocalServer(home, memory="512m", java_options=QUICK_JAVA)
     with socket.create_server(("127.0.0.1", 0)) as probe:
         # Not the usual port, where a developer's own server may want to start.
         port = probe.getsockname()[1]
     try:
-        server.start(port)
+        server.start(None if server.process() else port)
         yield server
     finally:
-        if process := server.process():
+        if not kept and (process := server.process()):
             process.kill()
 
 
@@ -61,6 +68,12 @@ def neo4j_db(neo4j_server, monkeypatch, tmp_path):
     monkeypatch.setenv("NEO4J_PASSWORD", login.password)
     monkeypatch.setenv("NEWSGRAPH_CACHE", str(tmp_path / "cache"))
     return login.uri
+
+
+@pytest.fixture
+def neo4j_store(neo4j_db):
+    with closing(open_store(neo4j_db)) as store:
+        yield store
 
 
 @pytest.fixture(params=["embedded", "neo4j"])
