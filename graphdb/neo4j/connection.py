@@ -76,9 +76,7 @@ class Connection:
     def _explain(self, error: Neo4jError | DriverError) -> str:
         code = error.code if isinstance(error, Neo4jError) else ""
         if code.endswith("AuthenticationRateLimit"):
-            return (
-                f"Neo4j at {self.address} saw too many wrong passwords. Check NEO4J_PASSWORD, and wait a little."
-            )
+            return f"Neo4j at {self.address} saw too many wrong passwords. Check NEO4J_PASSWORD, and wait a little."
         if isinstance(error, AuthError):
             cause = "refused the username or password" if self.address.password else "needs a password"
             return f"Neo4j at {self.address} {cause}. Set NEO4J_USERNAME and NEO4J_PASSWORD."

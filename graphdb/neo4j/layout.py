@@ -7,6 +7,9 @@ from graphdb.tables import Column, Table
 
 EMBEDDING = "embedding"
 
+# Filters that every incremental load uses, which would otherwise scan the graph.
+_LOOKED_UP = {"articles": ["url"], "engagements": ["post_id"]}
+
 
 def label(table: Table | str) -> str:
     """The label of a table's nodes. A side table's starts with `_`, like the store's own records."""
@@ -32,8 +35,11 @@ def link_pattern(link: Column, node: str, other: str, variable: str = "") -> str
 
 
 def seek(variable: str, table: Table, values: dict[str, str]) -> str:
-    """Match nodes through an index. The hint matters: a plan made while the label was empty would scan it."""
+    """Match rows through an index. The hint matters: a plan made while the label was empty would scan it."""
     equal = ", ".join(f"`{name}`: {value}" for name, value in values.items())
+    if table.relationship:
+        bound = f"{variable}:{table.relationship}"
+        return f"MATCH ()-[{bound} {{{equal}}}]->() USING INDEX {bound}({_names(values)})"
     return f"MATCH ({variable}:{label(table)} {{{equal}}}) USING INDEX {variable}:{label(table)}({_names(values)})"
 
 
@@ -49,9 +55,9 @@ def pattern(table: Table) -> str:
 
 
 def indexed_columns(table: Table) -> list[str]:
-    """The columns by which a side table's rows are looked up, apart from its whole key."""
+    """The properties by which rows are looked up, apart from their whole key."""
     if table.label or table.relationship:
-        return []
+        return _LOOKED_UP.get(table.name, [])
     leading = table.key[:1] if len(table.key) > 1 else ()
     return [column.name for column in table.columns if column.refers_to or column.name in leading]
 
@@ -63,12 +69,15 @@ def vector_index(table: Table) -> str:
 def definitions() -> dict[str, str]:
     """The statement that creates each constraint and index, by its name."""
     statements = {}
-    for table in (table for table in TABLES.values() if not table.relationship):
-        name, nodes = f"{table.name}_key", f"IF NOT EXISTS FOR (x:{label(table)})"
-        statements[name] = f"CREATE CONSTRAINT {name} {nodes} REQUIRE ({_names(table.key, 'x.')}) IS UNIQUE"
+    for table in TABLES.values():
+        if table.relationship:
+            rows = f"IF NOT EXISTS FOR ()-[x:{table.relationship}]-()"
+        else:
+            name, rows = f"{table.name}_key", f"IF NOT EXISTS FOR (x:{label(table)})"
+            statements[name] = f"CREATE CONSTRAINT {name} {rows} REQUIRE ({_names(table.key, 'x.')}) IS UNIQUE"
         for column in indexed_columns(table):
             name = f"{table.name}_{column}"
-            statements[name] = f"CREATE INDEX {name} {nodes} ON (x.`{column}`)"
+            statements[name] = f"CREATE INDEX {name} {rows} ON (x.`{column}`)"
     for table in (table for table in NODE_TABLES if EMBEDDING in table.names()):
         # No width is set, so the index outlives a change of model.
         name = vector_index(table)

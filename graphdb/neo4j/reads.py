@@ -50,8 +50,8 @@ def count(connection: Connection, table: Table, patient: bool) -> int:
 
 def _anchors(table: Table, names: list[str]) -> list[str]:
     """The filter's columns that lead to rows without a scan."""
-    if table.relationship:
-        return [name for name in names if table[name] in layout.ends(table)]
+    if table.relationship and (ends := [name for name in names if table[name] in layout.ends(table)]):
+        return ends
     if set(table.key) <= set(names):
         return [name for name in names if name in table.key]
     return [name for name in names if table[name].relationship or name in layout.indexed_columns(table)][:1]
@@ -60,7 +60,7 @@ def _anchors(table: Table, names: list[str]) -> list[str]:
 def _lookup(table: Table, anchors: list[str]) -> str:
     """Bind `x` to the rows that match row `i` of the anchor columns. `SKIP 0` makes the planner seek first."""
     first = table[anchors[0]]
-    if table.relationship:
+    if table.relationship and first in layout.ends(table):
         nodes = dict(zip("ab", layout.ends(table), strict=True))
         known = {variable: end for variable, end in nodes.items() if end.name in anchors}
         seeks = " ".join(_seek_node(variable, end) for variable, end in known.items())

@@ -258,9 +258,12 @@ class Neo4jStore(Store):
 
     def _define_indexes(self) -> None:
         present = {name for (name,) in self._connection.execute("SHOW INDEXES YIELD name")}
-        for name, statement in layout.definitions().items():
-            if name not in present:
-                self._connection.execute(statement)
+        missing = {name: statement for name, statement in layout.definitions().items() if name not in present}
+        for statement in missing.values():
+            self._connection.execute(statement)
+        # A hint fails on an index that is still being built. Nothing here waits for a vector index.
+        for name in (name for name in missing if not name.endswith(layout.EMBEDDING)):
+            self._connection.execute("CALL db.awaitIndex($name, 86400)", {"name": name})
 
     def _suspend_vector_index(self, table: Table, rows: pa.Table) -> None:
         """Building the index afresh, in the background, is much faster than changing much of it."""

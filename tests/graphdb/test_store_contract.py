@@ -67,10 +67,12 @@ def test_every_table_merges_filters_and_counts_like_a_dictionary(any_store):
         stored, rows = any_store.read(name), list(expected[name].values())
         assert stored.schema == table.arrow_schema()
         assert unordered(stored) == unordered(pa.Table.from_pylist(rows, stored.schema))
-        references = [[column.name] for column in table.columns if column.refers_to]
+        references = [
+            [column.name] for column in table.columns if column.refers_to or column.name in ("url", "post_id")
+        ]
         other = next(column.name for column in reversed(table.columns) if column.type in ("text", "time"))
         for names in [list(table.key), *references, [other]]:
-            where = stored.select(names).take([0, 0, 1]).drop_null()
+            where = stored.select(names).drop_null().take([0, 0, 1])
             matching = [row for row in stored.to_pylist() if {name: row[name] for name in names} in where.to_pylist()]
             found = any_store.read(name, table.key, where)
             assert unordered(found) == unordered({key: row[key] for key in table.key} for row in matching), names
