@@ -48,7 +48,7 @@ def load_files(store: Store, paths: Sequence[str | Path], options: Options | Non
                 _derive(load)
             for hook in hooks():
                 hook(load)
-        save_rejects(report, options.rejects, store, description)
+        save_rejects(report, Path(options.rejects) if options.rejects else None, store, description)
     for tally in report.tallies.values():
         passed = [f"{count:,} {what}" for what, count in tally.skips.most_common()]
         if passed:

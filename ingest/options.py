@@ -23,7 +23,7 @@ class Options:
     """`point` or `comma`, for numbers such as 1,234."""
     timezone: str | None = None
     """The zone of times that name none; otherwise UTC."""
-    rejects: Path | None = None
+    rejects: str | Path | None = None
     """The folder for rejected rows."""
     fetch: bool = False
     fetch_private: bool = False

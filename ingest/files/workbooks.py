@@ -40,11 +40,11 @@ def read_sheets(stream: IO[bytes], known: Collection[str]) -> Iterator[tuple[str
 
     stream.seek(0)
     try:
-        workbook = CalamineWorkbook.from_filelike(stream, load_merged_cells=False)
+        workbook = CalamineWorkbook.from_filelike(stream)
         for sheet in workbook.sheets_metadata:
             if sheet.visible != SheetVisibleEnum.Visible:
                 continue
-            grid = workbook.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
+            grid = workbook.get_sheet_by_name(sheet.name, load_merged_cells=False).to_python(skip_empty_area=False)
             rows = {number: cells for number, row in enumerate(grid, 1) if any(cells := [_text(c) for c in row])}
             if rows:
                 yield sheet.name, _under_header(list(rows), list(rows.values()), known)

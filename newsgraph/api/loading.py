@@ -44,7 +44,7 @@ class LoadingArea(Area):
             date_order=date_order,
             decimal=decimal,
             timezone=timezone,
-            rejects=Path(rejects) if rejects else None,
+            rejects=rejects,
             fetch=fetch,
             fetch_private=fetch_private,
             settings=settings or {},

@@ -1,11 +1,12 @@
 """Commands for loading files."""
 
+from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from newsgraph.cli.options import assignments, table_command
+from newsgraph.cli.options import Command, assignments, parameters_of, table_command, with_options
 from newsgraph.workspace import Workspace
 
 app = typer.Typer()
@@ -37,34 +38,36 @@ Settings = Annotated[
     list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="A setting that only one format has.")
 ]
 
+_LOAD_OPTIONS = {
+    "format": (Format, None),
+    "map": (Map, None),
+    "encoding": (Encoding, "utf-8-sig"),
+    "date_order": (DateOrder, None),
+    "decimal": (Decimal, None),
+    "timezone": (Timezone, None),
+    "rejects": (Rejects, None),
+    "fetch": (Fetch, False),
+    "fetch_private": (FetchPrivate, False),
+    "settings": (Settings, None),
+}
+
+
+def with_load_options(command: Command) -> Command:
+    """Give a command the options of a load, gathered in its `options` argument for `ingest.options.Options`."""
+
+    @wraps(command)
+    def run(workspace: Workspace, **arguments: Any) -> Any:
+        options = {name: arguments.pop(name) for name in _LOAD_OPTIONS}
+        options["map"] = {column: str(field) for column, field in assignments(options["map"], "--map").items()}
+        options["settings"] = assignments(options["settings"], "--set")
+        return command(workspace, options=options, **arguments)
+
+    return with_options(run, [own for own in parameters_of(command) if own.name != "options"], **_LOAD_OPTIONS)
+
 
 @app.command(rich_help_panel="Load")
 @table_command
-def ingest(
-    workspace: Workspace,
-    paths: Paths,
-    format: Format = None,
-    map: Map = None,
-    encoding: Encoding = "utf-8-sig",
-    date_order: DateOrder = None,
-    decimal: Decimal = None,
-    timezone: Timezone = None,
-    rejects: Rejects = None,
-    fetch: Fetch = False,
-    fetch_private: FetchPrivate = False,
-    settings: Settings = None,
-) -> Any:
+@with_load_options
+def ingest(workspace: Workspace, paths: Paths, options: dict[str, Any]) -> Any:
     """Load files into the graph, accounting for every row."""
-    return workspace.ingest_report(
-        *paths,
-        format=format,
-        map={column: str(field) for column, field in assignments(map, "--map").items()},
-        encoding=encoding,
-        date_order=date_order,
-        decimal=decimal,
-        timezone=timezone,
-        rejects=rejects,
-        fetch=fetch,
-        fetch_private=fetch_private,
-        settings=assignments(settings, "--set"),
-    ).rows()
+    return workspace.ingest_report(*paths, **options).rows()

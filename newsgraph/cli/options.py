@@ -44,7 +44,7 @@ def workspace_command(command: Command) -> Command:
         with Workspace(db) as workspace:
             return command(workspace, **arguments)
 
-    return _with_options(run, _parameters(command)[1:], db=(Db, None))
+    return with_options(run, parameters_of(command)[1:], db=(Db, None))
 
 
 def table_command(command: Command) -> Command:
@@ -60,7 +60,7 @@ def table_command(command: Command) -> Command:
         if (table := opened(**arguments)) is not None:
             emit(table, as_json=as_json, output=output)
 
-    return _with_options(run, _parameters(opened), as_json=(AsJson, False), output=(Output, None))
+    return with_options(run, parameters_of(opened), as_json=(AsJson, False), output=(Output, None))
 
 
 def assignments(pairs: list[str] | None, option: str) -> dict[str, Any]:
@@ -77,11 +77,11 @@ def assignments(pairs: list[str] | None, option: str) -> dict[str, Any]:
     return values
 
 
-def _parameters(command: Command) -> list[inspect.Parameter]:
+def parameters_of(command: Command) -> list[inspect.Parameter]:
     return list(inspect.signature(command, eval_str=True).parameters.values())
 
 
-def _with_options(run: Command, parameters: list[inspect.Parameter], **options: tuple[Any, Any]) -> Command:
+def with_options(run: Command, parameters: list[inspect.Parameter], **options: tuple[Any, Any]) -> Command:
     """Typer reads a command's options from its signature, so the shared ones are added there."""
     parameters += [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=annotation, default=default)

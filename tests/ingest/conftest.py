@@ -18,6 +18,18 @@ def write(tmp_path):
 
 
 @pytest.fixture
+def write_all(write, tmp_path):
+    """Write `{name: content}`, and return the folder."""
+
+    def run(files):
+        for name, content in files.items():
+            write(name, content)
+        return tmp_path / "in"
+
+    return run
+
+
+@pytest.fixture
 def load(store, write):
     """Write one file and load it into the embedded store."""
     return lambda name, content, **options: load_files(store, [write(name, content)], Options(**options))

@@ -16,8 +16,8 @@ RELEASE = {
 }
 
 
-def test_a_release_with_its_optional_files(store, write, rows):
-    report = load_files(store, [[write(name, text) for name, text in RELEASE.items()][0].parent])
+def test_a_release_with_its_optional_files(store, write_all, rows):
+    report = load_files(store, [write_all(RELEASE)])
     assert rows("articles", "title url source label") == [
         ("The Moon: Cheese?", "https://daily.example/a", "source_daily", "fake"),
         (None, None, "source_weekly", "real"),

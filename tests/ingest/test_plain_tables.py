@@ -32,8 +32,8 @@ def outcome(report):
     return {(row["table"], row["loaded"], row["duplicate"], row["rejected"]) for row in report.rows()}
 
 
-def test_every_table_loads_and_loading_again_changes_nothing(any_store, write, rows):
-    folder = [write(name, text) for name, text in EVERY_TABLE.items()][0].parent
+def test_every_table_loads_and_loading_again_changes_nothing(any_store, write_all, rows):
+    folder = write_all(EVERY_TABLE)
     assert ("engagements", 2, 1, 0) in outcome(load_files(any_store, [folder]))
 
     assert rows("sources", "id factuality", any_store) == [("s1", "high"), ("s2", None), ("s3", None)]
@@ -89,7 +89,8 @@ def test_each_sheet_of_a_workbook_is_a_table(store, rows, tmp_path):
 def test_rejections_name_the_line_and_the_reason(load, rows):
     report = load(
         "posts.csv",
-        'id,text,stance,created_at\n1,"two\nlines",deny,\n\n,no id,,\n2,x,maybe,\n3,x,,someday\n1.8E+18,x,,\n4,x,,,extra\n5,x,,\n',
+        'id,text,stance,created_at\n1,"two\nlines",deny,\n\n,no id,,\n2,x,maybe,\n'
+        "3,x,,someday\n1.8E+18,x,,\n4,x,,,extra\n5,x,,\n",
     )
     reasons = {row["line"]: row["reason"] for row in report.rejected_rows()}
     expected = {5: "no id", 6: "one of support, deny", 7: "not a date", 8: "turned into a float", 9: "has 5 cells"}

@@ -80,9 +80,7 @@ def random_posts(generator, size):
         if number and generator.random() < 0.7:
             post[generator.choice(forest.PARENTS)] = f"p{generator.randrange(number)}"
         elif generator.random() < 0.6:
-            post["urls"] = [
-                f"https://daily.example/{page}" for page in generator.sample(range(4), generator.choice([1, 2]))
-            ]
+            post["urls"] = [f"https://daily.example/{page}" for page in generator.sample(range(4), 1 + number % 2)]
         posts[post["id"]] = post
     return posts
 
