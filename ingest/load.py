@@ -41,9 +41,9 @@ def load_files(store: Store, paths: Sequence[str | Path], options: Options | Non
         with store.writing(description):
             load = Load(store, options, report)
             _read(jobs, load, context)
+            _check_usable(jobs, report)
             with step("Writing to the store"):
                 load.flush()
-            _check_usable(jobs, report)
             with step("Deriving articles and stance edges"):
                 _derive(load)
             for hook in hooks():

@@ -20,8 +20,8 @@ class Tally:
     file: str
     format: str
     table: str
+    accepted: int = 0
     loaded: int = 0
-    duplicate: int = 0
     rejected: int = 0
     deletions: int = 0
     conflicts: int = 0
@@ -30,8 +30,12 @@ class Tally:
     rejected_to: str | None = None
 
     @property
+    def duplicate(self) -> int:
+        return self.accepted - self.loaded
+
+    @property
     def read(self) -> int:
-        return self.loaded + self.duplicate + self.rejected + self.deletions + self.skips.total()
+        return self.accepted + self.rejected + self.deletions + self.skips.total()
 
     def to_row(self) -> dict[str, Any]:
         always = ("file", "format", "table", "read", "loaded", "duplicate", "rejected")

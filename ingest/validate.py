@@ -43,6 +43,8 @@ def validate(table: str, rows: pa.Table, dialect: Dialect) -> tuple[pa.Table, np
     if table == "articles" and "url" in cells:
         canonical = each_distinct(cells["url"], canonical_url, pa.string())
         cells["url"] = pc.coalesce(canonical, cells["url"])
+        too_long = pc.greater(pc.binary_length(cells["url"]), ID_BYTES).fill_null(False)
+        _note(faults, too_long, f"has a url longer than {ID_BYTES:,} bytes")
         cells["id"] = pc.coalesce(cells.get("id", pa.nulls(size, pa.string())), canonical)
     for name in plain.required:
         _note(faults, cells[name].is_null() if name in cells else pa.repeat(True, size), f"has no {name}")

@@ -52,6 +52,8 @@ class Load:
 
     def add(self, table: str, rows: pa.Table, tally: Tally | None) -> None:
         """Take rows of a plain table. Without a tally they are implied: not counted, and replacing nothing."""
+        if tally:
+            tally.accepted += len(rows)
         if len(rows):
             self._waiting[PLAIN[table].stored_as].append(_Batch(rows, tally))
             self._waiting_bytes += rows.nbytes
@@ -71,8 +73,9 @@ class Load:
         deleted = pa.array(self.deleted_posts, pa.string())
         kept = [_Batch(b.rows.filter(pc.invert(pc.is_in(b.rows["id"], deleted))), b.tally) for b in batches]
         for before, after in zip(batches, kept, strict=True):
-            if before.tally and len(after.rows) < len(before.rows):
-                before.tally.skips["posts that were later deleted"] += len(before.rows) - len(after.rows)
+            if before.tally and (count := len(before.rows) - len(after.rows)):
+                before.tally.accepted -= count
+                before.tally.skips["posts that were later deleted"] += count
         return kept
 
     def _write(self, table: str, batches: list[_Batch], *, implied: bool) -> None:
@@ -90,8 +93,7 @@ class Load:
         for batch in batches:
             own = slice(start, start := start + len(batch.rows))
             if batch.tally:
-                batch.tally.loaded += (count := int(loaded[own].sum()))
-                batch.tally.duplicate += len(batch.rows) - count
+                batch.tally.loaded += int(loaded[own].sum())
                 batch.tally.conflicts += int(conflicting[own].sum())
 
     def _parts(self, table: str, rows: pa.Table) -> list[tuple[str, np.ndarray, pa.Table]]:

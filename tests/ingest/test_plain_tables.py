@@ -136,6 +136,13 @@ def test_an_unusable_file_fails_the_whole_load(load, store, write, rows, name, t
     assert rows("sources", "id") == ["before"]
 
 
+def test_an_unusable_file_leaves_no_trace_on_either_store(any_store, write, write_all):
+    load_files(any_store, [write("before/users.csv", "id\nu\n")])
+    with pytest.raises(InputError, match="no usable row"):
+        load_files(any_store, [write_all({"sources.csv": "id\ns\n", "users.csv": "id,followers\nv,many\n"})])
+    assert (any_store.counts()["sources"], any_store.state().unfinished) == (0, [])
+
+
 def test_small_flushes_give_the_same_graph(store, rows, tmp_path, monkeypatch):
     folder = write_sample(tmp_path / "week", stories=12)
     monkeypatch.setattr(writer, "FLUSH_BYTES", 1)
