@@ -9,6 +9,7 @@ from neo4j import GraphDatabase
 
 from graphdb.locate import open_store
 from graphdb.neo4j.server import LocalServer, missing_program
+from graphdb.schema import TABLES
 from newsgraph import Workspace
 from newsgraph.cli.main import main
 
@@ -99,6 +100,12 @@ def workspace(tmp_path):
 @pytest.fixture
 def store(workspace):
     return workspace.store
+
+
+@pytest.fixture
+def contents():
+    """Every row of a store, in a form that compares equal whatever their order."""
+    return lambda store: {name: sorted(map(repr, store.read(name).to_pylist())) for name in TABLES}
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from graphdb.errors import InputError
 
 _SCHEME = re.compile(r"(neo4j|bolt)(\+s|\+ssc)?")
-_SERVER = re.compile(r"(?P<host>([\w.-]+|\[[\da-fA-F:.]+\])(:\d{1,5})?)(/(?P<database>[\w.-]*))?")
+_SERVER = re.compile(r"(?P<host>([\w.-]+|\[[\da-fA-F:.]+\])(:(?P<port>\d{1,5}))?)(/(?P<database>[\w.-]*))?")
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Address:
         scheme, _, rest = text.strip().partition("://")
         credentials, _, server = rest.rpartition("@")
         parts = _SERVER.fullmatch(server)
-        if not (parts and _SCHEME.fullmatch(scheme.lower())):
+        if not (parts and _SCHEME.fullmatch(scheme.lower()) and int(parts["port"] or 0) < 1 << 16):
             # A malformed address may hold a password anywhere, so none of it is repeated.
             raise InputError(
                 "That is not a Neo4j address. Write neo4j://HOST:PORT or bolt://HOST:PORT (neo4j+s:// for TLS), "

@@ -107,12 +107,15 @@ class Neo4jStore(Store):
         from graphdb.neo4j import staging
         from graphdb.results import check_results
 
-        description = f"write the results of {run.task}"
+        description, outermost = f"write the results of {run.task}", not self._is_writing
         with self.writing(description):
             # What is staged must be promotable, or every later command would trip over it.
             results = check_results(self, results, replace=replace)
             staging.stage(self._writer.lease, description, run, results, replace)
             super().write_results(run, results, replace=replace)
+            if outermost:
+                # Before the staged copy goes: a reader who finds that copy clears the record too.
+                self._record_end()
             staging.discard(self._writer.lease)
 
     def close(self) -> None:
@@ -142,19 +145,22 @@ class Neo4jStore(Store):
     @contextmanager
     def _recorded(self, writer: Writer, description: str) -> Iterator[None]:
         """List the write as unfinished from its first change to its end."""
-        write = _OpenWrite(writer, description, self._status().state)
-        token = self._open.set(write)
+        token = self._open.set(_OpenWrite(writer, description, self._status().state))
         try:
             yield
-            if (now := self._status().state) != (ended := write.ended(now)):
-                self._define_indexes()
-                self._put_state(ended)
+            self._record_end()
         finally:
             self._open.reset(token)
 
+    def _record_end(self) -> None:
+        write, now = self._open_write, self._status().state
+        write.before = write.ended(now)
+        if write.before != now:
+            self._define_indexes()
+            self._put_state(write.before)
+
     def _save_state(self, state: State) -> None:
-        write = self._open.get()
-        assert write is not None
+        write = self._open_write
         unfinished = list(dict.fromkeys([*write.before.unfinished, write.description]))
         stored = self._status().state
         # The caller counts from the versions that the write began with.
@@ -197,10 +203,14 @@ class Neo4jStore(Store):
         return self._open.get() is not None
 
     @property
-    def _writer(self) -> Writer:
+    def _open_write(self) -> _OpenWrite:
         write = self._open.get()
         assert write is not None
-        return write.writer
+        return write
+
+    @property
+    def _writer(self) -> Writer:
+        return self._open_write.writer
 
     def _between_promotions(self, read: Callable[[], pa.Table]) -> pa.Table:
         """Read results as one run left them: wait for a promotion under way, and finish one that broke off."""
