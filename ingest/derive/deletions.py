@@ -3,10 +3,10 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from graphdb.chains import PARENTS
 from graphdb.schema import POSTS
 from graphdb.store import Store
 from ingest.derive.claims import claim_ids, drop_claims
-from ingest.derive.forest import PARENTS
 from ingest.derive.threads import rebuild_threads
 
 

@@ -4,12 +4,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from graphdb.chains import PARENTS, last_of_chain
 from graphdb.store import Store
 
-PARENTS = ("repost_of", "reply_to", "quote_of")
-"""A post with several of these belongs to the thread of the first."""
-
-_COLUMNS = ["id", "kind", "user", "created_at", *PARENTS, "stance", "predicted_stance"]
+_COLUMNS = ["id", "kind", "user", "created_at", *PARENTS, "stance", "predicted_stance", "predicted_sentiment"]
 _WHOLE_GRAPH_SHARE = 0.25
 _MAX_LEVELS = 60
 
@@ -51,16 +49,6 @@ def place_among(values: pa.ChunkedArray, among: pa.ChunkedArray) -> np.ndarray:
     places = np.full(len(distinct.dictionary) + 1, -1, np.int32)
     places[hits[hits >= 0]] = np.flatnonzero(hits >= 0)
     return places[distinct.indices.fill_null(-1).to_numpy()]
-
-
-def last_of_chain(step: np.ndarray) -> np.ndarray:
-    """Follow `step` from each place to one that points at itself. A place that leads into a cycle stays put."""
-    last = step
-    for _ in range(len(step).bit_length()):
-        last, before = last[last], last
-        if np.array_equal(last, before):
-            break
-    return np.where(step[last] == last, last, np.arange(len(step), dtype=step.dtype))
 
 
 def _relatives(store: Store, ids: pa.ChunkedArray) -> pa.Table | None:

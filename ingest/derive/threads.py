@@ -8,11 +8,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from graphdb.chains import last_of_chain
 from graphdb.schema import ENGAGEMENTS
 from graphdb.sql import sql
 from graphdb.store import Store
 from ingest.derive.claims import settle_claims
-from ingest.derive.forest import Forest, last_of_chain, place_among
+from ingest.derive.forest import Forest, place_among
 from ingest.derive.timing import save_starts, starts
 
 _NO_TEXT = pa.scalar(None, pa.string())
@@ -51,16 +52,15 @@ def _edges(store: Store, forest: Forest, about: pa.Table, articles: pa.Table) ->
     post, link = _engaged(forest, reposted, about["place"].to_numpy(), article_of)
     article = article_of[link]
 
-    stance, stance_origin = _stances(forest, post)
+    said = _stances(forest, post)
     owner = about["place"].to_numpy()[link]
     passes_on_claim = about["is_claim"].to_numpy()[link] & forest.is_repost[post] & (reposted[post] == owner)
-    shares = pc.and_(stance.is_null(), passes_on_claim)
-    stance, stance_origin = pc.if_else(shares, "share", stance), pc.if_else(shares, "given", stance_origin)
-    if (
-        stance.null_count < len(stance)
-        and (aside := _cited_in_passing(store, forest, about, articles, article_of)[link]).any()
-    ):
-        stance, stance_origin = (pc.if_else(aside, _NO_TEXT, column) for column in (stance, stance_origin))
+    has_stances = said["stance"].null_count < len(post)
+    shares = pc.and_(said["stance"].is_null(), passes_on_claim)
+    for name, value in (("stance", "share"), ("stance_origin", "given")):
+        said[name] = pc.if_else(shares, value, said[name])
+    if has_stances and (aside := _cited_in_passing(store, forest, about, articles, article_of)[link]).any():
+        said = {name: pc.if_else(aside, _NO_TEXT, column) for name, column in said.items()}
 
     ids, created_at = posts["id"].take(post), posts["created_at"].take(post)
     micros = pc.subtract(created_at.cast(pa.int64()), articles["start"].take(article).cast(pa.int64()))
@@ -70,12 +70,11 @@ def _edges(store: Store, forest: Forest, about: pa.Table, articles: pa.Table) ->
             "user": posts["user"].take(post),
             "article": articles["article"].take(article),
             "key": ids,
-            "stance": stance,
             "created_at": created_at,
             "delay": delay,
             "post_id": ids,
             "origin": pa.repeat("derived", len(post)),
-            "stance_origin": stance_origin,
+            **said,
         }
     )
 
@@ -105,17 +104,24 @@ def _engaged(
     return post[first], link[first]
 
 
-def _stances(forest: Forest, post: np.ndarray) -> tuple[pa.ChunkedArray, pa.ChunkedArray]:
-    """The stance of each of these places, and where it came from."""
+def _stances(forest: Forest, post: np.ndarray) -> dict[str, pa.ChunkedArray]:
+    """The `stance` of each of these places, with its `stance_origin` and `sentiment`."""
     posts = forest.posts
     inherits = forest.is_repost & posts["stance"].is_null().to_numpy()
     speaker = last_of_chain(np.where(inherits, forest.parent, forest.places))[post]
     given = posts["stance"].take(speaker)
     origin = pc.if_else(given.is_valid(), "given", _NO_TEXT)
-    if posts["predicted_stance"].null_count == len(posts):
-        return given, origin
-    stance = pc.coalesce(given, posts["predicted_stance"].take(speaker), posts["predicted_stance"].take(post))
-    return stance, pc.coalesce(origin, pc.if_else(stance.is_valid(), "predicted", _NO_TEXT))
+    predicted, tone = posts["predicted_stance"], posts["predicted_sentiment"]
+    if predicted.null_count == tone.null_count == len(posts):
+        return {"stance": given, "stance_origin": origin, "sentiment": pa.nulls(len(post), pa.string())}
+    stance = pc.coalesce(given, predicted.take(post), predicted.take(speaker))
+    return {
+        "stance": stance,
+        "stance_origin": pc.coalesce(origin, pc.if_else(stance.is_valid(), "predicted", _NO_TEXT)),
+        "sentiment": pc.if_else(
+            pc.equal(stance, "support"), pc.coalesce(tone.take(speaker), tone.take(post)), _NO_TEXT
+        ),
+    }
 
 
 def _cited_in_passing(

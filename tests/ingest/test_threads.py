@@ -5,6 +5,7 @@ from contextlib import nullcontext
 import pyarrow as pa
 import pytest
 
+from graphdb.chains import PARENTS
 from graphdb.locate import open_store
 from ingest.derive import forest
 from ingest.derive.threads import rebuild_threads
@@ -48,9 +49,13 @@ def test_a_report_is_about_its_article_but_no_engagement(load, rows):
 
 def test_a_rebuild_keeps_predicted_stances_where_none_is_given(load, store, rows):
     load("posts.csv", f"{HEADER}1,a,1,{STORY},,,support\n2,b,2,,1,,\n3,c,3,,,2,\n")
-    store.upsert("posts", pa.table({"id": ["1", "2"], "predicted_stance": ["query", "deny"]}))
+    store.upsert(
+        "posts",
+        pa.table({"id": ["1", "2"], "predicted_stance": ["query", "deny"], "predicted_sentiment": ["negative"] * 2}),
+    )
     rebuild_threads(store)
     load("posts.csv", f"{HEADER}4,d,4,,3,,\n")
+    assert rows("engagements", "sentiment") == [None, None, None, "negative"]
     assert rows("engagements", "user stance stance_origin") == [
         ("a", "support", "given"),
         ("b", "deny", "predicted"),
@@ -78,7 +83,7 @@ def random_posts(generator, size):
         post = {"id": f"p{number}", "user": f"u{generator.randrange(9)}", "created_at": generator.randrange(1000)}
         post["stance"] = generator.choice([None, None, "deny", "support"])
         if number and generator.random() < 0.7:
-            post[generator.choice(forest.PARENTS)] = f"p{generator.randrange(number)}"
+            post[generator.choice(PARENTS)] = f"p{generator.randrange(number)}"
         elif generator.random() < 0.6:
             post["urls"] = [f"https://daily.example/{page}" for page in generator.sample(range(4), 1 + number % 2)]
         posts[post["id"]] = post
@@ -89,7 +94,7 @@ def edges_by_walking(posts):
     """The same rules, one post at a time."""
 
     def root(post):
-        return next((root(posts[post[link]]) for link in forest.PARENTS if link in post), post)
+        return next((root(posts[post[link]]) for link in PARENTS if link in post), post)
 
     def stance(post):
         return post["stance"] or (stance(posts[post["repost_of"]]) if "repost_of" in post else None)
