@@ -6,6 +6,7 @@ NewsgraphError
 ├── ModelError      a model cannot be trained, loaded or applied
 ├── QueryError      a Cypher query was refused, failed or ran too long
 └── StoreError      the store cannot be reached, opened or written
+    └── NoWorkspaceError    nothing has been written to it yet
 """
 
 
@@ -31,3 +32,13 @@ class QueryError(NewsgraphError):
 
 class StoreError(NewsgraphError):
     """The store cannot be reached, opened or written."""
+
+
+class NoWorkspaceError(StoreError):
+    """Nothing has been written to the store yet."""
+
+    def __init__(self, location: str) -> None:
+        super().__init__(
+            f"There is no workspace at {location}. Load files with 'newsgraph ingest', "
+            "or name another workspace with --db."
+        )

@@ -13,6 +13,9 @@ VERACITIES = ("fake", "real", "unverified")
 FACTUALITIES = ("low", "mixed", "high")
 BIASES = ("left", "center", "right")
 POST_KINDS = ("original", "reply", "repost", "quote", "report")
+ASPECTS = ("veracity", "factuality", "bias", "account")
+ACCOUNT_LABELS = ("malicious", "benign")
+SHARE_KINDS = ("repost", "link", "text", "hashtags", "object")
 PAIR_STANCES = ("agree", "disagree", "discuss", "unrelated")
 
 
@@ -22,6 +25,10 @@ def _label(name: str, doc: str, choices: tuple[str, ...] = (), type: Type = "tex
 
 def _result(name: str, type: Type, doc: str, choices: tuple[str, ...] = ()) -> Column:
     return Column(name, type, doc, "result", choices)
+
+
+def _origin(label: str) -> Column:
+    return _label(f"{label}_origin", f"Whether `{label}` was loaded, or resolved from ratings", ("given", "ratings"))
 
 
 def _stamp(task: str) -> Column:
@@ -43,6 +50,7 @@ _EMBEDDING = _result("embedding", "vector", "The node's vector in the model that
 _USER = Column("user", refers_to="users")
 _ARTICLE = Column("article", refers_to="articles")
 _SOURCE = Column("source", refers_to="sources")
+_CLUSTER = Column("cluster", refers_to="clusters")
 _TARGET_SOURCE = Column("target", refers_to="sources")
 
 ARTICLES = Table(
@@ -58,6 +66,7 @@ ARTICLES = Table(
         Column("published_at", "time", "When it first appeared"),
         _link("source", "sources", "PUBLISHED", "The outlet that published it", inbound=True),
         _label("label", "Its judged truth", VERACITIES),
+        _origin("label"),
         _label("rumour", "Whether it was unverified when posted", type="bool"),
         _result("fake_probability", "float", "The probability that it is fake"),
         _result("verdict", "text", "That probability in words"),
@@ -91,7 +100,9 @@ SOURCES = Table(
         Column("description", doc="Its home or about page"),
         Column("wikipedia", doc="The text of its Wikipedia page"),
         _label("factuality", "Its rated factuality", FACTUALITIES),
+        _origin("factuality"),
         _label("bias", "Its rated political leaning", BIASES),
+        _origin("bias"),
         _result("factuality_score", "float", "From 0 (low factuality) to 1 (high)"),
         _result("predicted_factuality", "text", "The most probable factuality, or `unknown`"),
         *(_result(f"{name}_probability", "float", f"The probability of {name} factuality") for name in FACTUALITIES),
@@ -117,7 +128,8 @@ USERS = Table(
         Column("created_at", "time", "When it was opened"),
         Column("followers", "int", "Its number of followers"),
         Column("verified", "bool", "Whether the platform verified it"),
-        _label("label", "A reviewer's finding", ("malicious", "benign")),
+        _label("label", "A reviewer's finding", ACCOUNT_LABELS),
+        _origin("label"),
         _result("risk", "float", "From 0 to 1: how much the account deserves a review"),
         _result("reasons", "texts", "Why, in plain words"),
         _stamp("account"),
@@ -144,6 +156,7 @@ POSTS = Table(
         _link("reply_to", "posts", "REPLIES_TO", "The post that it answers"),
         _link("repost_of", "posts", "REPOSTS", "The post that it passes on"),
         _link("quote_of", "posts", "QUOTES", "The post that it quotes"),
+        _link("via", "posts", "SEEN_THROUGH", "The repost through which a repost's author saw the post"),
         _label("stance", "Its given stance towards the story", STANCES),
         _result("predicted_stance", "text", "The stance that a model read in it", STANCES),
         _result("predicted_sentiment", "text", "The tone of its support", SENTIMENTS),
@@ -159,10 +172,14 @@ RATINGS = Table(
     (
         _ID,
         Column("rater", doc="Who judged"),
+        Column("aspect", doc="What was judged; `other` never becomes a label", choices=(*ASPECTS, "other")),
         Column("value", doc="The judgement in the schema's words, where it maps to them"),
         Column("original", doc="The judgement in the rater's words"),
         Column("rated_at", "time", "When it was made"),
         Column("url", doc="Where it was published"),
+        Column("subject", doc="What was judged, as the rater named it"),
+        Column("claim", doc="The claim that a fact-check examined"),
+        Column("status", doc="For a Community Note, what its readers made of it"),
         _link("article", "articles", "RATES", "The article judged"),
         _link("source", "sources", "RATES", "The source judged"),
         _link("user", "users", "RATES", "The account judged"),
@@ -186,6 +203,24 @@ RUNS = Table(
         Column("metrics", doc="What it measured, as JSON"),
     ),
     label="Run",
+    computed=True,
+)
+
+CLUSTERS = Table(
+    "clusters",
+    "Accounts that share the same things at the same moments more often than chance allows.",
+    (
+        _ID,
+        _result("rank", "int", "Its place among the clusters, from 1"),
+        _result("size", "int", "Its number of accounts"),
+        _result("score", "float", "The evidence against chance, in powers of ten"),
+        _result("bursts", "int", "How often its accounts shared something together"),
+        _result("kinds", "texts", "What they shared: repost, link, text, hashtags or object"),
+        _result("seconds", "float", "The median length of a burst"),
+        _result("first_at", "time", "When its first burst began"),
+        _result("last_at", "time", "When its last burst ended"),
+    ),
+    label="Cluster",
     computed=True,
 )
 
@@ -216,6 +251,48 @@ SOURCE_FOLLOWS = _edges("source_follows", "FOLLOWS", "An account follows an outl
 CITATIONS = _edges("citations", "CITES", "An outlet links to another.", _SOURCE, _TARGET_SOURCE, _WEIGHT)
 AUDIENCES = _edges("audiences", "SHARES_AUDIENCE", "Two outlets share readers.", _SOURCE, _TARGET_SOURCE, _WEIGHT)
 
+MEMBERS = _edges(
+    "members",
+    "MEMBER_OF",
+    "An account belongs to a cluster.",
+    _USER,
+    _CLUSTER,
+    _result("bursts", "int", "The bursts in which it took part"),
+    _result("score", "float", "The evidence that it belongs, in powers of ten"),
+    computed=True,
+)
+
+CLUSTER_SHARES = Table(
+    "cluster_shares",
+    "One of the synchronised shares that tie an account to a cluster.",
+    (
+        _USER,
+        _CLUSTER,
+        _result("burst", "int", "The burst's place in the cluster's timeline, from 1"),
+        _result("kind", "text", "What was shared", SHARE_KINDS),
+        _result("item", "text", "The reposted post's id, the link, the text, the hashtags or the object"),
+        _result("post_id", "text", "The account's own post, if it is in the graph"),
+        _result("created_at", "time", "When it was shared"),
+    ),
+    key=("user", "cluster", "burst"),
+    relationship="SHARED_IN",
+    computed=True,
+)
+
+TIES = Table(
+    "ties",
+    "Two accounts of a cluster acted together. Each account's strongest ties are kept.",
+    (
+        _USER,
+        Column("target", refers_to="users"),
+        _result("cluster", "text", "The cluster's id"),
+        _result("bursts", "int", "The bursts in which both took part"),
+    ),
+    key=("user", "target", "cluster"),
+    relationship="ACTS_WITH",
+    computed=True,
+)
+
 SPLITS = Table(
     "splits",
     "A data set's own division into training, validation and test items.",
@@ -226,6 +303,21 @@ SPLITS = Table(
         Column("part", doc="The item's part in that fold", choices=("train", "validation", "test")),
     ),
     key=("scheme", "fold", "item"),
+)
+
+WORDINGS = Table(
+    "wordings",
+    "What a rater's words mean, where the built-in mapping is to be extended or overruled.",
+    (
+        Column("aspect", doc="What the words judge", choices=ASPECTS),
+        Column("original", doc="The rater's words"),
+        Column(
+            "value",
+            doc="The label that they stand for, or `neither`",
+            choices=(*VERACITIES, *FACTUALITIES, *BIASES, *ACCOUNT_LABELS, "neither"),
+        ),
+    ),
+    key=("aspect", "original"),
 )
 
 FEATURES = Table(
@@ -282,9 +374,9 @@ FILES = Table(
 TABLES = {
     table.name: table
     for table in (
-        *(SOURCES, ARTICLES, USERS, POSTS, RATINGS, RUNS),
-        *(ENGAGEMENTS, ABOUT, FOLLOWS, SOURCE_FOLLOWS, CITATIONS, AUDIENCES),
-        *(SPLITS, FEATURES, SOURCE_ITEMS, PAIRS, FILES),
+        *(SOURCES, ARTICLES, USERS, POSTS, RATINGS, RUNS, CLUSTERS),
+        *(ENGAGEMENTS, ABOUT, FOLLOWS, SOURCE_FOLLOWS, CITATIONS, AUDIENCES, MEMBERS, CLUSTER_SHARES, TIES),
+        *(SPLITS, WORDINGS, FEATURES, SOURCE_ITEMS, PAIRS, FILES),
     )
 }
 NODE_TABLES = [table for table in TABLES.values() if table.label]

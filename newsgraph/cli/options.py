@@ -41,6 +41,9 @@ def workspace_command(command: Command) -> Command:
 
     @wraps(command)
     def run(db: str | None, **arguments: Any) -> Any:
+        from graphdb.locate import import_lean_driver
+
+        import_lean_driver(db)
         with Workspace(db) as workspace:
             return command(workspace, **arguments)
 
