@@ -2,7 +2,6 @@
 
 import numpy as np
 import pyarrow as pa
-from scipy.sparse import csr_array
 
 from gnn.fang.social import NODE_TABLES, REACTIONS, Social, seconds
 
@@ -23,9 +22,6 @@ class Behaviour:
         unknown = np.full(len(engaged.rows), np.nan)
         self._created, self._delays = (engaged.created, engaged.delays) if time else (unknown, unknown)
         self._elapsed = elapsed(social) if time else unknown
-        pairs = csr_array((np.ones(len(engaged.rows)), (engaged.users, engaged.articles)), (social.size,) * 2)
-        self._articles_of_user = np.diff(pairs.indptr)
-        self._users_of_article = np.bincount(pairs.indices, minlength=social.size)
 
     def nodes(self) -> np.ndarray:
         """[nodes, NODE_NUMBERS]: each node's kind, a user's habits and profile, and a source's citations."""
@@ -39,10 +35,10 @@ class Behaviour:
         columns = [
             *(social.among(table, np.arange(social.size)) for table in NODE_TABLES),
             *self._reaction_shares(users, social.size),
-            np.log(np.maximum(self._articles_of_user, 1)),
-            np.log(np.maximum(counts, 1) / np.maximum(self._articles_of_user, 1)),
-            self._articles_of_user > 1,
-            self._articles_of_user > 4,
+            np.log(np.maximum(social.articles_of_user, 1)),
+            np.log(np.maximum(counts, 1) / np.maximum(social.articles_of_user, 1)),
+            social.articles_of_user > 1,
+            social.articles_of_user > 4,
             _mean_by(users, _log_time(self._delays), social.size),
             _mean_by(users, self._delays < _HOUR, social.size),
             _mean_by(users, _log(self._created - opened[users], _DAY) / 4 - 1, social.size),
@@ -64,7 +60,7 @@ class Behaviour:
     def summaries(self, audience_means: np.ndarray) -> np.ndarray:
         """[articles, SUMMARY_NUMBERS]: the timing and stances of all engagements, and the early users' habits."""
         articles, size = self._social.engagements.articles, self._social.spans["articles"].stop
-        counts, users = np.bincount(articles, minlength=size), self._users_of_article[:size]
+        counts, users = np.bincount(articles, minlength=size), self._social.users_of_article[:size]
         timed = np.isfinite(self._elapsed)
         timed_counts = np.bincount(articles[timed], minlength=size)
         # Engagements are sorted by time, so a quantile is a position. The extra NaN serves articles without any.

@@ -51,6 +51,10 @@ class Inputs:
         chosen = links.sequences(social, self.sampler, articles, settings.max_engagements, settings.fanouts)
         self._audiences = mean_matrix(engaged.articles[chosen], engaged.users[chosen], (count, social.size))
         self.lengths = np.diff(self._audiences.indptr)
+        # Where the cut falls among look-alikes, which articles the chosen ones read would be a matter of ids.
+        slots = engaged.slots[chosen]
+        sure = chosen[np.bincount(slots)[slots] == np.bincount(engaged.slots)[slots]]
+        self._readers = mean_matrix(engaged.articles[sure], engaged.users[sure], (count, social.size))
         self.summaries = behaviour.summaries(self._audiences @ self.numbers)
         # Each array ends with the row that padding reads.
         self._engagements = np.append(chosen, -1)
@@ -74,7 +78,7 @@ class Inputs:
         return nodes[nodes >= 0]
 
     def _also_read(self, articles: np.ndarray) -> csr_array:
-        read = self._audiences[articles] @ self.histories
+        read = self._readers[articles] @ self.histories
         rows = np.repeat(np.arange(len(articles)), np.diff(read.indptr))
         read.data[read.indices == articles[rows]] = 0
         read.data /= np.sqrt(np.bincount(rows, read.data**2)).clip(1e-12)[rows]

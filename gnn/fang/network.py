@@ -151,6 +151,7 @@ class SpreadEncoder(nn.Module):
         self.register_buffer("centre", torch.zeros(SUMMARY_NUMBERS))
         self.register_buffer("scale", torch.ones(SUMMARY_NUMBERS))
         self.content = ContentLayer(terms, channel_widths, width)
+        self.own = ContentLayer(terms, channel_widths, width)
         self.summary = nn.Sequential(
             nn.Linear(SUMMARY_NUMBERS, _SUMMARY_WIDTH), nn.ReLU(), nn.Dropout(dropout), nn.Linear(_SUMMARY_WIDTH, width)
         )
@@ -163,7 +164,7 @@ class SpreadEncoder(nn.Module):
 
     def forward(self, content: Content, stories: Stories) -> Tensor:
         summaries = ((_tensor(stories.summaries, self.centre) - self.centre) * self.scale).clamp(-4, 4)
-        return self.summary(summaries) + self.content.weighted(content, stories.also_read)
+        return self.summary(summaries) + self.content.weighted(content, stories.also_read) + self.own(content, stories.articles)
 
 
 class Fang(nn.Module):

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from scipy.sparse import csr_array
 
 from gnn.hashing import digest_rows, digest_vectors, mix, sum_by
 from gnn.labels import positions
@@ -157,7 +158,7 @@ class Social:
         return mix(digests, *(np.bincount(end, minlength=self.size) for end in self.citations))
 
     def _engagements(self) -> Engagements:
-        """Also completes each user's digest with what they did."""
+        """Also counts each node's distinct partners, and completes each user's digest with what they did."""
         table = self.tables["engagements"]
         articles, users = self.nodes("articles", table["article"]), self.nodes("users", table["user"])
         rows = np.flatnonzero((articles >= 0) & (users >= 0))
@@ -173,7 +174,10 @@ class Social:
         )
         times = np.nan_to_num(np.where(np.isnan(delays), created, delays), nan=np.inf) + 0.0
         digests = mix(self.digests[articles], times.view(np.uint64), reactions)
-        self.digests = mix(self.digests, sum_by(users, digests, self.size))
+        pairs = csr_array((np.ones(len(rows), bool), (users, articles)), (self.size, self.size))
+        self.articles_of_user = np.diff(pairs.indptr)
+        self.users_of_article = np.bincount(pairs.indices, minlength=self.size)
+        self.digests = mix(self.digests, sum_by(users, digests, self.size), self.articles_of_user)
 
         tie_breakers = mix(digests, self.digests[users])
         order = _chronological(articles, times, tie_breakers)
