@@ -18,22 +18,23 @@ def to_records(table: pd.DataFrame | Records) -> Records:
     if isinstance(table, list):
         return table
     rows = table.astype(object).where(table.notna(), None).to_dict("records")
-    return [{str(name): _plain(value) for name, value in row.items()} for row in rows]
+    return [{str(name): plain(value) for name, value in row.items()} for row in rows]
 
 
-def to_json(value: Any) -> str:
+def to_json(value: Any, *, ascii: bool = True) -> str:
     """JSON text, with times in ISO 8601."""
-    return json.dumps(value, default=lambda other: other.isoformat() if isinstance(other, date) else str(other))
+    return json.dumps(value, ensure_ascii=ascii, default=lambda v: v.isoformat() if isinstance(v, date) else str(v))
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
+    """A cell without NumPy's types."""
     if hasattr(value, "tolist"):
         value = value.tolist()
     match value:
         case float() if not math.isfinite(value):
             return None
         case list():
-            return [_plain(item) for item in value]
+            return [plain(item) for item in value]
         case dict():
-            return {name: _plain(item) for name, item in value.items()}
+            return {name: plain(item) for name, item in value.items()}
     return value

@@ -1,13 +1,14 @@
 """Tables as files, in which users' text stays text."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from graphdb.errors import InputError
-from newsgraph.records import Records, to_json, to_records
+from newsgraph.records import Records, plain, to_json, to_records
 
 _EXCEL_ROWS, _EXCEL_CELL = 1_048_575, 32_767
 _FORMULA_START = r"^(\s*[=+\-@]|[\t\r])"
@@ -22,11 +23,18 @@ def check_destination(path: Path) -> None:
 
 
 def write_table(table: pd.DataFrame | Records, path: Path) -> None:
-    """Write a table in the format that the file's name ends with. An old file stays until the new one is whole."""
+    """Write a table in the format that the file's name ends with."""
     check_destination(path)
+    with replacing(path) as draft:
+        _WRITERS[path.suffix.lower()](pd.DataFrame(table), draft)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a draft that takes the file's place only once it is whole."""
     draft = path.with_name(f".draft-{path.name}")
     try:
-        _WRITERS[path.suffix.lower()](pd.DataFrame(table), draft)
+        yield draft
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
@@ -48,9 +56,13 @@ def _flatten(frame: pd.DataFrame) -> pd.DataFrame:
     """Lists and objects as JSON text, since a cell holds one value."""
     flat = frame.copy()
     for name in (name for name, dtype in frame.dtypes.items() if dtype == "object"):
-        cells = (row[str(name)] for row in to_records(frame[[name]]))
-        flat[name] = [to_json(cell) if isinstance(cell, list | dict) else cell for cell in cells]
+        flat[name] = frame[name].map(_one_value, na_action="ignore")
     return flat
+
+
+def _one_value(cell: Any) -> Any:
+    cell = plain(cell)
+    return to_json(cell, ascii=False) if isinstance(cell, list | dict) else cell
 
 
 def _write_excel(frame: pd.DataFrame, path: Path) -> None:

@@ -10,6 +10,7 @@ from newsgraph.api.detection import DetectionArea
 from newsgraph.api.evaluation import EvaluationArea
 from newsgraph.api.graph import GraphArea
 from newsgraph.api.loading import LoadingArea
+from newsgraph.api.propagation import PropagationArea
 from newsgraph.api.sources import SourcesArea
 
 
@@ -21,6 +22,7 @@ class Workspace(
     SourcesArea,
     AccountsArea,
     AnalysisArea,
+    PropagationArea,
     AdminArea,
 ):
     """One graph, with its models and scores.

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from newsgraph.cli.options import assignments, table_command
+from newsgraph.cli.options import Timeout, assignments, table_command
 from newsgraph.workspace import Workspace
 
 app = typer.Typer()
@@ -26,7 +26,7 @@ def cypher(
         list[str] | None,
         typer.Option("--param", "-p", metavar="NAME=VALUE", help="A value for $NAME: JSON, or else text."),
     ] = None,
-    timeout: Annotated[float, typer.Option(min=0.01, help="Stop the query after this many seconds.")] = 60,
+    timeout: Timeout = 60,
 ) -> Any:
     """Run a Cypher query. It cannot change the graph."""
     return workspace.cypher(text, assignments(param, "--param"), timeout=timeout)

@@ -19,6 +19,7 @@ _AREAS = [
     "accounts",
     "graph",
     "analysis",
+    "propagation",
     "admin",
 ]
 

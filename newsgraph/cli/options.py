@@ -30,6 +30,7 @@ Output = Annotated[
     ),
 ]
 Limit = Annotated[int | None, typer.Option(min=1, help="Keep only the first rows.")]
+Timeout = Annotated[float, typer.Option(min=0.01, help="Stop the query after this many seconds.")]
 Seed = Annotated[int, typer.Option(min=0, help="The seed of every random choice.")]
 Device = Annotated[str, typer.Option(envvar="NEWSGRAPH_DEVICE", help="Where models run: auto, cpu, cuda or cuda:N.")]
 
@@ -66,15 +67,15 @@ def table_command(command: Command) -> Command:
     return with_options(run, parameters_of(opened), as_json=(AsJson, False), output=(Output, None))
 
 
-def assignments(pairs: list[str] | None, option: str) -> dict[str, Any]:
-    """Read repeated `name=value` options. A value is JSON where it parses as JSON, and text otherwise."""
+def assignments(pairs: list[str] | None, option: str, parse: Callable[[str], Any] = json.loads) -> dict[str, Any]:
+    """Read repeated `name=value` options. A value that does not parse, by default as JSON, stays text."""
     values = {}
     for pair in pairs or []:
         name, equals, text = pair.partition("=")
         if not (name and equals):
             raise InputError(f"{option} takes name=value, and '{pair}' is not of that form.")
         try:
-            values[name] = json.loads(text)
+            values[name] = parse(text)
         except ValueError:
             values[name] = text
     return values

@@ -86,7 +86,7 @@ def _cell(value: Any, *, whole: bool = False) -> str:
         case list():
             text = "; ".join(_cell(item) for item in value[:_CELL_CHARACTERS])
         case dict():
-            text = to_json(value)
+            text = to_json(value, ascii=False)
         case _:
             text = str(value)
     text = printable(text)

@@ -1,0 +1,1 @@
+"""The graph, or a part of it, on its way to other tools."""
