@@ -3,11 +3,11 @@
 import pyarrow as pa
 
 from analytics.detection.explanation import Explanation
-from analytics.detection.registry import ARTICLE_TASKS, find_task
-from analytics.detection.scoring import refresh
-from analytics.detection.training import load_detector
+from analytics.detection.registry import find_task
+from analytics.detection.scoring import refresh_articles
+from analytics.detection.training import leading_run, load_detector
 from graphdb.graph import Graph
-from graphdb.runs import Run, active_run
+from graphdb.runs import Run
 from graphdb.schema import STANCES
 from graphdb.sql import sql
 from graphdb.store import Store
@@ -19,10 +19,9 @@ _WINDOWS |= {"36 hours to 2 weeks": 336 * _HOUR}
 
 def explain_article(store: Store, id: str, *, device: str = "auto") -> Explanation:
     """The active model's own evidence for this article, beside what the graph records about it."""
-    task = next((task for task in ARTICLE_TASKS if active_run(store, task, "train")), None)
-    problem = None if task else refresh(store, "fake", device=device)
+    problem = None if leading_run(store) else refresh_articles(store, device=device)
     with store.reading():
-        trained = active_run(store, task or "fake", "train")
+        trained = leading_run(store)
         article = store.read("articles", ["title", "text", "url", "source", "published_at", "label"], {"id": [id]})
         engagements = store.read("engagements", ["user", "stance", "delay"], {"article": [id]})
         summary = article.to_pylist()[0]
@@ -42,7 +41,8 @@ def explain_article(store: Store, id: str, *, device: str = "auto") -> Explanati
 def _model_evidence(store: Store, trained: Run, id: str, device: str) -> tuple[dict, dict[str, pa.Table]]:
     ids = pa.array([id])
     detector = load_detector(store, trained, device=device)
-    graph = detector.neighbourhood(Graph(store), ids)
+    with store.reading():
+        graph = detector.neighbourhood(Graph(store), ids)
     prediction = detector.predict(graph, ids, explain=True)
     results = find_task(trained.task).results(graph, ids, prediction).drop_columns("id")
     return results.to_pylist()[0], {name: rows.drop_columns("id") for name, rows in prediction.evidence.items()}

@@ -17,7 +17,7 @@ class Explanation:
     """A node's `summary` of single values, and its evidence as `tables`. Both are keyed in snake case."""
 
     kind: str
-    """`article`, `source` or `user`."""
+    """`article`, `source`, `user` or `cluster`."""
     id: str
     summary: dict[str, Any]
     tables: dict[str, pa.Table]
@@ -33,7 +33,7 @@ def explain(store: Store, id: str, *, kind: str | None = None, device: str = "au
         found = [name for name in kinds if len(store.read(tables[name], ["id"], {"id": [id]}))]
     if not found:
         raise NotFoundError(
-            f"No {' or '.join(kinds)} has the id '{id}'. `articles`, `sources` and `accounts` list the ids."
+            f"No {' or '.join(kinds)} has the id '{id}'. The ranked tables, such as `articles`, list the ids."
         )
     if len(found) > 1:
         raise InputError(f"The id '{id}' is that of more than one kind: {', '.join(found)}. Choose with --kind.")

@@ -25,11 +25,13 @@ class Model:
     """A function of a `fitting.Lesson` and the detector that returns further keyword arguments for its `fit`."""
 
 
-ARTICLE_TASKS = ("fake",)
+ARTICLE_TASKS = ("fake", "rumour", "veracity", "rumour_class")
 
-# Of the article tasks that have a model, the first here writes the nodes' `embedding`.
 TASKS = {
     "fake": "analytics.detection.article_tasks:FAKE",
+    "rumour": "analytics.detection.article_tasks:RUMOUR",
+    "veracity": "analytics.detection.article_tasks:VERACITY",
+    "rumour_class": "analytics.detection.article_tasks:RUMOUR_CLASS",
 }
 
 MODELS = {

@@ -8,7 +8,7 @@ import pyarrow as pa
 from analytics.detection.fitting import missing_labels
 from analytics.detection.registry import ARTICLE_TASKS, find_task
 from analytics.detection.task import Task
-from analytics.detection.training import labels_digest, load_detector, train, trained_run
+from analytics.detection.training import labels_digest, leading_run, load_detector, train, trained_run
 from graphdb.errors import InputError, NotFoundError
 from graphdb.graph import Graph
 from graphdb.progress import step
@@ -42,7 +42,8 @@ def score(
 
     with step(f"Scoring {len(wanted):,} {spec.table}"):
         detector = load_detector(store, trained, device=device)
-        graph = Graph(store) if whole else detector.neighbourhood(Graph(store), wanted)
+        with store.reading():
+            graph = Graph(store) if whole else detector.neighbourhood(Graph(store), wanted)
         prediction = detector.predict(graph, wanted, embed=embed)
         rows = spec.results(graph, wanted, prediction)
     results = _with_embeddings(spec, rows, prediction.embeddings, whole=whole) if embed else {spec.table: rows}
@@ -78,6 +79,14 @@ def refresh(store: Store, task: str = "fake", *, device: str = "auto") -> str | 
     return None
 
 
+def refresh_articles(store: Store, *, device: str = "auto") -> str | None:
+    """`refresh` the task `fake`, and each other article task that has a model or, without `fake`, `rumour`."""
+    problem = refresh(store, "fake", device=device)
+    others = [task for task in ARTICLE_TASKS[1:] if active_run(store, task, "train") or (problem and task == "rumour")]
+    problems = [refresh(store, task, device=device) for task in others]
+    return problem if all(problems) else None
+
+
 def last_whole_scoring(store: Store, task: str) -> Run | None:
     """The latest run that scored all of a task's items."""
     runs = (run for run in reversed(list_runs(store)) if (run.task, run.kind) == (task, "score"))
@@ -97,9 +106,8 @@ def _wanted(store: Store, task: Task, ids: Sequence[str] | None, *, new: bool) -
 
 def _writes_embeddings(store: Store, trained: Run, *, whole: bool) -> bool:
     """Vectors compare only within one model, so one task writes them, and a part never joins another model's."""
-    owner = next((task for task in ARTICLE_TASKS if active_run(store, task, "train")), None)
     scored = last_whole_scoring(store, trained.task)
-    return trained.task == owner and (whole or scored is None or scored.model_run == trained.id)
+    return trained == leading_run(store) and (whole or scored is None or scored.model_run == trained.id)
 
 
 def _with_embeddings(

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import pyarrow as pa
 
@@ -35,6 +36,8 @@ class Task:
     """Names from `analytics.evaluation.baselines`, or of models."""
     scorer: Callable[..., pa.Table] | None = None
     """Takes the place of `scoring.score`, with its arguments less `task`, where more is written than `results`."""
+    ablation: Callable[..., dict[str, Any]] | None = None
+    """From a `Trial`, settings and a device, the `Scored` of the default model and of its parts ("channel: text")."""
 
 
 def column_labels(table: str, column: str, names: Mapping[str, str] | None = None) -> Callable[[Store], pa.Table]:

@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from analytics.detection.fitting import Lesson, fit
-from analytics.detection.registry import find_model, find_task
+from analytics.detection.registry import ARTICLE_TASKS, find_model, find_task
 from gnn.detector import Detector
 from graphdb.errors import NotFoundError
 from graphdb.graph import Graph
@@ -48,6 +48,11 @@ def trained_run(store: Store, task: str) -> Run:
     if run := active_run(store, task, "train"):
         return run
     raise NotFoundError(f"No model has been trained for the task {task}. Run `newsgraph train --task {task}`.")
+
+
+def leading_run(store: Store) -> Run | None:
+    """The training run of the first article task that has one. It gives the embeddings and explains articles."""
+    return next(filter(None, (active_run(store, task, "train") for task in ARTICLE_TASKS)), None)
 
 
 def load_detector(store: Store, run: Run, *, device: str = "auto") -> Detector:

@@ -156,6 +156,9 @@ def evaluate(
             "--group-similar keeps such texts on one side.",
             *(f"{crossing:,}", spec.table),
         )
-    names = dict.fromkeys([*models, *spec.baselines])
-    scored = {name: trial.run(name, settings if name in models else None, device=device) for name in names}
-    return Evaluation(trial, scored)
+    parts = spec.ablation(trial, settings, device) if spec.ablation and spec.default_model in models else {}
+    scored = {
+        name: parts.get(name) or trial.run(name, settings if name in models else None, device=device)
+        for name in dict.fromkeys([*models, *spec.baselines])
+    }
+    return Evaluation(trial, scored | parts)

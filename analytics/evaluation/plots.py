@@ -10,6 +10,7 @@ from sklearn.metrics import roc_curve
 
 from analytics.evaluation.harness import Evaluation
 from analytics.evaluation.metrics import Scored, reliability
+from analytics.evaluation.protocol import is_part
 from graphdb.errors import InputError
 
 _FORMATS = (".png", ".svg", ".pdf")
@@ -28,10 +29,11 @@ def plot_evaluation(evaluation: Evaluation, table: pa.Table, path: Path) -> None
     figure = Figure(figsize=(10, 8), layout="constrained")
     figure.suptitle(f"Task {evaluation.trial.task.name}, split {evaluation.trial.protocol.split}")
     (areas, f1), (roc, calibration) = figure.subplots(2, 2)
-    _intervals(areas, table, "auc", "AUC, with 95% interval")
-    _intervals(f1, table, "macro_f1", "Macro-F1, with 95% interval")
-    for name, scored in evaluation.scored.items():
-        _curves(roc, calibration, name, scored)
+    rows = [row for row in table.to_pylist() if not is_part(row["model"])]
+    _intervals(areas, rows, "auc", "AUC, with 95% interval")
+    _intervals(f1, rows, "macro_f1", "Macro-F1, with 95% interval")
+    for row in rows:
+        _curves(roc, calibration, row["model"], evaluation.scored[row["model"]])
     roc.set(title="ROC, all folds pooled", xlabel="False positive rate", ylabel="True positive rate")
     calibration.set(title="Reliability", xlabel="Stated probability", ylabel="Observed frequency")
     for axes in (roc, calibration):
@@ -40,12 +42,12 @@ def plot_evaluation(evaluation: Evaluation, table: pa.Table, path: Path) -> None
     figure.savefig(path, dpi=120)
 
 
-def _intervals(axes: Axes, table: pa.Table, name: str, title: str) -> None:
-    for at, row in enumerate(table.to_pylist()):
+def _intervals(axes: Axes, rows: list[dict], name: str, title: str) -> None:
+    for at, row in enumerate(rows):
         axes.hlines(at, row[f"{name}_low"], row[f"{name}_high"], color=f"C{at}")
         axes.plot(row[name], at, "o", color=f"C{at}")
-    axes.set_yticks(range(len(table)), table["model"].to_pylist())
-    axes.set(title=title, ylim=(len(table) - 0.5, -0.5))
+    axes.set_yticks(range(len(rows)), [row["model"] for row in rows])
+    axes.set(title=title, ylim=(len(rows) - 0.5, -0.5))
     axes.grid(axis="x", alpha=0.3)
 
 

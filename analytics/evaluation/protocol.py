@@ -44,3 +44,8 @@ class Protocol:
         for message, holds in rules.items():
             if not holds:
                 raise InputError(message)
+
+
+def is_part(name: str) -> bool:
+    """Whether a row of results is that of one part of a model, such as "channel: text"."""
+    return ": " in name

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Evidence:
-    """What `explain` found about an article, source or user: a `summary` of single values, and named `tables`."""
+    """What `explain` found about one node: a `summary` of single values, and named `tables`."""
 
     kind: str
     id: str
@@ -59,7 +59,7 @@ class DetectionArea(Area):
         return to_frame(rank_articles(self.store, limit=limit, device=device))
 
     def explain(self, id: str, *, kind: str | None = None, device: str = "auto") -> Evidence:
-        """The evidence for the score of an article, source or user. `kind` settles an id that two of them share."""
+        """The evidence about an article, source, user or cluster. `kind` settles an id that two of them share."""
         from analytics.detection.explanation import explain
 
         found = explain(self.store, id, kind=kind, device=device)

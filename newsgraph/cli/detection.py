@@ -57,8 +57,8 @@ def articles(workspace: Workspace, limit: Limit = None, device: Device = "auto")
 @workspace_command
 def explain(
     workspace: Workspace,
-    id: Annotated[str, typer.Argument(help="The id of an article, source or user.")],
-    kind: Annotated[str | None, typer.Option(help="article, source or user, where two share the id.")] = None,
+    id: Annotated[str, typer.Argument(help="The id of an article, source, user or cluster.")],
+    kind: Annotated[str | None, typer.Option(help="article, source, user or cluster, where two share the id.")] = None,
     device: Device = "auto",
     as_json: AsJson = False,
 ) -> None:

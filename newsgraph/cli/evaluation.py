@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from analytics.evaluation.protocol import SPLITS, Protocol
+from analytics.evaluation.protocol import SPLITS, Protocol, is_part
 from newsgraph.cli.detection import MODEL_HELP, Settings, TaskName
 from newsgraph.cli.options import AsJson, Device, Output, Seed, assignments, workspace_command
 from newsgraph.cli.output import emit, show
@@ -90,7 +90,7 @@ def _show_figures(rows: list[dict[Any, Any]]) -> None:
         {"model": row["model"], "class": name} | {kind: row[f"{kind}_{name}"] for kind in ("precision", "recall", "f1")}
         for row in rows
         for name in classes
-        if not isnan(row[f"f1_{name}"])
+        if not (isnan(row[f"f1_{name}"]) or is_part(row["model"]))
     ]
     show(by_class, "By class")
 
