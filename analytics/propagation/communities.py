@@ -23,12 +23,13 @@ def rank_communities(store: Store, *, limit: int | None = None) -> pa.Table:
         """WITH stories AS (SELECT community, article, count(DISTINCT id) AS engaged,
                                    count(DISTINCT id) FILTER (stance IN ('share', 'support')) AS spread
                             FROM engagements JOIN users ON "user" = id WHERE community IS NOT NULL GROUP BY ALL),
+                judged AS (SELECT id, title, CASE WHEN coalesce(label, verdict) LIKE '%fake' THEN 1
+                                                  WHEN coalesce(label, verdict) LIKE '%real' THEN 0 END AS is_fake
+                           FROM articles),
                 diet AS (SELECT community, count(*) AS stories,
                                 first(coalesce(title, id) ORDER BY engaged DESC, id) AS top_story,
-                                sum(spread * (coalesce(label, verdict) LIKE '%fake')::INT)
-                                    / nullif(sum(spread) FILTER (coalesce(label, verdict) SIMILAR TO '.*(fake|real)'), 0)
-                                    AS fake_share
-                         FROM stories JOIN articles ON article = id GROUP BY community)
+                                weighted_avg(is_fake, spread) AS fake_share
+                         FROM stories JOIN judged ON article = id GROUP BY community)
            SELECT community AS id, accounts, one_sidedness, fake_share, coalesce(stories, 0) AS stories, top_story
            FROM (SELECT community, count(*) AS accounts, max(community_one_sidedness) AS one_sidedness
                  FROM users WHERE community IS NOT NULL GROUP BY community) LEFT JOIN diet USING (community)
@@ -58,13 +59,15 @@ def _ties(users: pa.Table, engagements: pa.Table, posts: pa.Table, follows: pa.T
     """Signs of agreement, between node numbers. A story is a node too, so its audience costs no pairs."""
     return sql(
         """WITH spread AS (SELECT "user", article FROM engagements WHERE stance IN ('share', 'support')),
-                stories AS (SELECT article, (SELECT count(*) FROM users) + row_number() OVER (ORDER BY article) - 1 AS node
+                stories AS (SELECT article,
+                                   (SELECT count(*) - 1 FROM users) + row_number() OVER (ORDER BY article) AS node
                             FROM spread GROUP BY article),
                 direct AS (SELECT "user", target FROM follows
                            UNION ALL SELECT p."user", o."user" FROM posts p JOIN posts o ON p.repost_of = o.id)
            SELECT a.node AS a, b.node AS b FROM direct JOIN users a ON "user" = a.id JOIN users b ON target = b.id
            WHERE a.node <> b.node
-           UNION ALL SELECT users.node, stories.node FROM spread JOIN users ON "user" = id JOIN stories USING (article)""",
+           UNION ALL
+           SELECT users.node, stories.node FROM spread JOIN users ON "user" = id JOIN stories USING (article)""",
         users=users,
         engagements=engagements,
         posts=posts,
@@ -96,7 +99,8 @@ def _describe(users: pa.Table, engagements: pa.Table) -> pa.Table:
                           FROM engagements JOIN users ON "user" = id WHERE stance <> 'comment' GROUP BY ALL),
                 stories AS (SELECT part, abs(sum(side)) AS margin, count(*) AS voices
                             FROM sides GROUP BY part, article HAVING voices > 1),
-                agreement AS (SELECT part, sum(margin) / sum(voices) AS community_one_sidedness FROM stories GROUP BY part)
+                agreement AS (SELECT part, sum(margin) / sum(voices) AS community_one_sidedness
+                              FROM stories GROUP BY part)
            SELECT id, community, community_one_sidedness
            FROM users JOIN communities USING (part) LEFT JOIN agreement USING (part)""",
         {"smallest": MIN_MEMBERS},
