@@ -27,3 +27,7 @@ def clean(text: str | None) -> str:
 def prose(text: str | None) -> str:
     """What the author wrote, without links and mentions."""
     return printable(MENTION.sub(" ", LINK.sub(" ", html.unescape(text or ""))))
+
+
+def first_words(text: str, count: int = 40) -> str:
+    return " ".join(text.split()[:count])

@@ -35,6 +35,10 @@ class Entailment:
             rows = self._cache.through(pairs, lambda missing: self._model(missing), "Comparing texts")
         return rows[:, : len(CLASSES)], rows[:, len(CLASSES) :]
 
+    def says_false(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        """As `judge`, on whether each text calls something false."""
+        return self.judge(texts, ["This is false."] * len(texts))
+
     @cached_property
     def _model(self) -> Callable[[list[str]], np.ndarray]:
         from gnn.text.backends import load_tokenizer

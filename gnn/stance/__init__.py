@@ -1,0 +1,1 @@
+"""What a post, or an article's body, says about a story."""

@@ -1,0 +1,77 @@
+"""The two steps of FANG's stance pipeline that need no training: spotting a bare share, and the tone of support."""
+
+from functools import cache, lru_cache
+
+import numpy as np
+import pyarrow as pa
+import regex
+from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
+
+from gnn.stance.cues import IN_POSTS
+from gnn.text.clean import prose
+from gnn.text.tfidf import words
+
+# No usual list of stop words will do, because those hold "not", "never" and "why".
+_FILLER = frozenset(
+    words("a an the and or of in on at to for by from with as is are was were be has have had it its")
+    + words("rt mt via breaking news update video watch read more here !")
+)
+_NEGATIONS = frozenset(words("no not never isn't wasn't won't didn't doesn't"))
+_DOUBTING_TAG = regex.compile(rf"#(?:{IN_POSTS['false']}|{IN_POSTS['lie']})\b", regex.IGNORECASE)
+_TAG = regex.compile(r"#\w+")
+_CUT_WORD = regex.compile(r"(?<=\s)\w+(?:…|\.\.\.)\s*$")
+_OUTLET = regex.compile(r"\s[-|\N{EN DASH}\N{EM DASH}](?:\s\p{Lu}[\w.']*){1,4}$")
+_DOUBT = regex.compile(rf"\b(?:{IN_POSTS['false']}|{IN_POSTS['lie']}|{IN_POSTS['negation']})\b", regex.IGNORECASE)
+
+_LEAST_OF_HEADLINE = 0.6
+_NEGATIVE_FROM = -0.3
+
+
+def only_shares(exchanges: pa.Table) -> np.ndarray:
+    """Which posts repeat the story's headline, or pass the story on, and add no words of their own."""
+    columns = (exchanges[name].to_pylist() for name in ("text", "story", "opens", "passes_on"))
+    return np.fromiter(map(_only_shares, *columns), bool, len(exchanges))
+
+
+def sentiments(exchanges: pa.Table) -> list[str]:
+    """`negative` or `neutral`, by the VADER lexicon. The headline's words do not count: bad news is not a tone."""
+    found = []
+    for text, story, opens in zip(*(exchanges[name].to_pylist() for name in ("text", "story", "opens")), strict=True):
+        headline = frozenset() if opens else _headline(story)
+        own = [word for word in prose(text).split() if not (_content(word) and _content(word) <= headline)]
+        negative = _vader().polarity_scores(" ".join(own))["compound"] <= _NEGATIVE_FROM
+        found.append("negative" if negative else "neutral")
+    return found
+
+
+def _only_shares(text: str, story: str, opens: bool, passes_on: bool) -> bool:
+    written = _without_outlet(prose(text))
+    said = _content(written)
+    headline = frozenset() if opens else _headline(story)
+    repeats = bool(headline) and len(said & headline) >= _LEAST_OF_HEADLINE * len(headline)
+    if not (repeats or passes_on) or _DOUBTING_TAG.search(written):
+        return False
+    untagged = _TAG.sub(" ", written)
+    if repeats:
+        return _content(_CUT_WORD.sub("", untagged)) <= headline and headline & _NEGATIONS <= said
+    return not _content(untagged)
+
+
+def _without_outlet(text: str) -> str:
+    """Drop an ending such as "- Daily Example", unless it reads as a verdict."""
+    ending = _OUTLET.search(text[-60:])
+    return text[: -len(ending[0])] if ending and not _DOUBT.search(ending[0]) else text
+
+
+def _content(text: str) -> frozenset[str]:
+    return frozenset(word for word in words(text) if word[0].isalnum() or word == "?") - _FILLER
+
+
+@lru_cache(maxsize=10_000)
+def _headline(story: str) -> frozenset[str]:
+    return _content(_without_outlet(prose(story)))
+
+
+@cache
+def _vader() -> SentimentIntensityAnalyzer:
+    return SentimentIntensityAnalyzer()
