@@ -91,20 +91,26 @@ def _one_row_per_key(table: Table, rows: pa.Table, values: list[str]) -> tuple[p
     """Fold the rows that share a key into one, and find the keys whose rows disagree."""
     key = quoted(table.key)
     # Equal hashes are cheap to find and cover every repeated key; only those rows pay for the merge.
-    hashes = sql(f"SELECT hash({key}) AS hash FROM rows", rows=rows)["hash"].to_numpy()
-    ordered = np.sort(hashes)
-    repeated = np.unique(ordered[1:][ordered[1:] == ordered[:-1]])
+    hashes = sql(f"SELECT hash({key}) AS hash FROM rows", rows=rows)["hash"]
+    ordered = np.sort(hashes.to_numpy())
+    repeated = ordered[1:][ordered[1:] == ordered[:-1]]
     if not len(repeated):
         return rows, _NO_ROWS
-    is_repeated = repeated[np.searchsorted(repeated, hashes).clip(max=len(repeated) - 1)] == hashes
-    folded = sql(
-        f"""SELECT {key}, {"".join(f'arg_max("{v}", _row) AS "{v}", ' for v in values)} min(_row) AS _row,
-                   {" OR ".join(f'min("{v}") <> max("{v}")' for v in values) or "false"} AS _conflict
-            FROM rows GROUP BY {key}""",
-        rows=rows.filter(is_repeated),
+    is_repeated = pc.is_in(hashes, pa.array(repeated))
+    repeats = rows.filter(is_repeated)
+    # Aggregating places and hashes is several times cheaper than aggregating the values themselves.
+    last = "".join(f'max(place) FILTER ("{v}" IS NOT NULL) AS "{v}", ' for v in values)
+    hashed = (f'CASE WHEN "{v}" IS NOT NULL THEN hash("{v}") END' for v in values)
+    differs = " OR ".join(f"min({value}) <> max({value})" for value in hashed) or "false"
+    places = sql(
+        f"SELECT {last} min(place) AS _first, {differs} AS _conflict FROM repeats GROUP BY {key}",
+        repeats=repeats.append_column("place", pa.array(np.arange(len(repeats)))),
     )
-    merged = pa.concat_tables([rows.filter(~is_repeated), folded.select(rows.column_names).cast(rows.schema)])
-    return merged, _conflicting(folded)
+    folded = pa.table(
+        {name: repeats[name].take(places[name if name in values else "_first"]) for name in rows.column_names}
+    )
+    merged = pa.concat_tables([rows.filter(pc.invert(is_repeated)), folded])
+    return merged, _conflicting(folded.append_column("_conflict", places["_conflict"]))
 
 
 def _conflicting(rows: pa.Table) -> np.ndarray:

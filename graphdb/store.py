@@ -140,12 +140,14 @@ class Store(ABC):
         *,
         overwrite: bool = False,
         fill_only: bool = False,
+        stubs: bool = True,
         finish: Callable[[pa.Table], pa.Table] | None = None,
     ) -> Changes:
         """Add or complete rows by key, and create a stub for each missing node that they refer to.
 
         A later value replaces an earlier one. An empty cell replaces nothing, unless `overwrite` is set; with
         `fill_only`, no stored value is replaced. `finish` may complete the new and changed rows once they are merged.
+        A caller that knows all those nodes to be stored saves the search for them with `stubs=False`.
         """
         from graphdb.changes import Changes, compare, conform
 
@@ -161,7 +163,8 @@ class Store(ABC):
             if len(changes.loaded):
                 judged_or_given = set(spec.names("given", "label")) - set(spec.key)
                 self._announce(spec, data=len(changes.new) > 0 or bool(judged_or_given & set(rows.column_names)))
-                self._create_stubs(spec, changes)
+                if stubs:
+                    self._create_stubs(spec, changes)
             if len(changes.new):
                 self._insert(spec, changes.new)
             if len(changes.updated):
@@ -196,6 +199,23 @@ class Store(ABC):
 
         with self.writing(f"write the results of {run.task}"):
             promote(self, run, results, replace=replace)
+
+    def overwrite(self, table: str, rows: pa.Table) -> None:
+        """Set result columns without reading them first. Keys must be distinct; one that is not stored is ignored."""
+        from graphdb.changes import conform
+
+        spec = TABLES[table]
+        if len(rows) and rows.num_columns > len(spec.key):
+            with self.writing(f"write {table}"):
+                self._announce(spec, data=False)
+                self._update(spec, conform(spec, rows))
+
+    def adopt_versions(self, version: int, data_version: int) -> None:
+        """End a write with these versions, so that a copy's runs are as current as the original's."""
+        self._save_state(dataclasses.replace(self.state(), version=version, data_version=data_version))
+
+    def compact(self) -> None:  # noqa: B027
+        """Rewrite the store so that deleted bytes leave the disk, where the store can. Call it outside any write."""
 
     def embedding_width(self, table: str) -> int | None:
         """The width of the table's stored embeddings, which all share one."""

@@ -61,7 +61,7 @@ class Discovery:
     def _reader_of(self, path: File | Folder) -> Reader | None:
         for kind in self._readers:
             if issubclass(kind, FolderReader if isinstance(path, Folder) else FileReader):
-                reader = PlainTable(self._options) if kind is PlainTable else kind()
+                reader = kind(self._options)
                 if reader.recognises(path):  # type: ignore[arg-type]
                     return reader
         return None

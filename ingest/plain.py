@@ -35,6 +35,7 @@ PLAIN = {
         _plain("citations", "source target"),
         _plain("audiences", "source target"),
         _plain("ratings", ""),
+        _plain("wordings", "aspect original value"),
         _plain("splits", "item part"),
         _plain("features", "node vector"),
         _plain("source_items", "source"),

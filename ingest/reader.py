@@ -38,6 +38,7 @@ import pyarrow as pa
 
 from ingest import formats
 from ingest.files.tree import File, Folder
+from ingest.options import Options
 
 if TYPE_CHECKING:
     from ingest.sink import Sink
@@ -64,6 +65,9 @@ class Reader:
     """`{name: meaning}` of what it takes through `--set name=value`, and finds in `out.options.settings`."""
     rank: ClassVar[int] = 0
     """Of the readers that recognise something, the lowest rank gets it."""
+
+    def __init__(self, options: Options) -> None:
+        self.options = options
 
     def __init_subclass__(cls) -> None:
         if "name" in vars(cls):

@@ -27,6 +27,8 @@ _EXPECTED = {
     "vector": "a list of finite numbers",
 }
 _ID_COLUMNS = ("id", "item", "node", "post_id")
+_FOUND_IN_TEXT = {"urls": lists.links_in, "hashtags": lists.hashtags_in}
+"""Columns of posts that are read from the text, unless the table has them."""
 _SHOWN_CHARACTERS = 60
 
 
@@ -39,7 +41,7 @@ def validate(table: str, rows: pa.Table, dialect: Dialect) -> tuple[pa.Table, np
         for name in rows.column_names
         if name != LINE
     }
-    cells = {name: values for name, values in cells.items() if values.null_count < size or name == "urls"}
+    cells = {name: values for name, values in cells.items() if values.null_count < size or name in _FOUND_IN_TEXT}
     if table == "articles" and "url" in cells:
         canonical = each_distinct(cells["url"], canonical_url, pa.string())
         cells["url"] = pc.coalesce(canonical, cells["url"])
@@ -49,7 +51,9 @@ def validate(table: str, rows: pa.Table, dialect: Dialect) -> tuple[pa.Table, np
     for name in plain.required:
         _note(faults, cells[name].is_null() if name in cells else pa.repeat(True, size), f"has no {name}")
     if table == "ratings":
-        subjects = [cells[name] for name in ("article", "source", "user") if name in cells]
+        subjects = [
+            cells[name] for name in ("article", "source", "user", "subject", "claim", "status") if name in cells
+        ]
         _note(faults, pc.coalesce(pa.nulls(size, pa.string()), *subjects).is_null(), "rates no article, source or user")
     if "vector" in cells:
         _check_lengths(cells, faults)
@@ -57,7 +61,7 @@ def validate(table: str, rows: pa.Table, dialect: Dialect) -> tuple[pa.Table, np
     usable[list(faults)] = False
     if not usable.any():
         return pa.table({}), np.flatnonzero(usable), faults
-    cells = {name: values for name, values in cells.items() if values.null_count < size or name == "urls"}
+    cells = {name: values for name, values in cells.items() if values.null_count < size or name in _FOUND_IN_TEXT}
     valid = pa.table(_completed(plain, cells, size))
     return valid.filter(usable) if faults else valid, np.flatnonzero(usable), faults
 
@@ -150,15 +154,17 @@ def _completed(plain: Plain, cells: Cells, size: int) -> Cells:
         query = f"SELECT left(md5(concat_ws(chr(31), '', {', '.join(parts) or 'NULL'})), 24) FROM cells"
         return sql(query, cells=pa.table(given or {"none": pa.nulls(size)}))[0].combine_chunks()
 
+    # A label that is loaded later takes over from one that was resolved from ratings.
+    for name in [name for name in cells if f"{name}_origin" in TABLES[plain.stored_as].names()]:
+        default(f"{name}_origin", pc.if_else(cells[name].is_valid(), "given", pa.scalar(None, pa.string())))
     match plain.name:
         case "posts":
             for link, kind in (("repost_of", "repost"), ("reply_to", "reply"), ("quote_of", "quote")):
                 if link in cells:
                     default("kind", pc.if_else(cells[link].is_valid(), kind, pa.scalar(None, pa.string())))
             if "text" in cells:
-                default("hashtags", lists.hashtags_in(cells["text"]))
-                if "urls" not in cells:
-                    default("urls", lists.links_in(cells["text"]))
+                for name in _FOUND_IN_TEXT.keys() - cells.keys():
+                    cells[name] = _FOUND_IN_TEXT[name](cells["text"])
         case "reports":
             default("id", pc.binary_join_element_wise("report:", digest("article", "user", "text", "created_at"), ""))
             default("kind", "report")
@@ -167,12 +173,15 @@ def _completed(plain: Plain, cells: Cells, size: int) -> Cells:
                 default("key", cells["post_id"])
             default("key", digest("stance", "sentiment", "created_at", "delay"))
             default("origin", "given")
-            if "stance" in cells:
-                default("stance_origin", pc.if_else(cells["stance"].is_valid(), "given", pa.scalar(None, pa.string())))
         case "ratings":
             # Not by `value`, which a changed mapping may resolve otherwise.
             judgement = "original" if "original" in cells else "value"
-            default("id", digest("rater", "article", "source", "user", judgement, "rated_at", "url"))
+            default(
+                "id",
+                digest(
+                    "rater", "article", "source", "user", judgement, "rated_at", "url", "aspect", "subject", "claim"
+                ),
+            )
         case "source_items" | "pairs":
             default("id", digest(*TABLES[plain.name].names("given", "label")))
         case "splits":

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import os
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -14,12 +15,13 @@ from typing import TYPE_CHECKING, Any
 import duckdb
 from filelock import FileLock, Timeout
 
-from graphdb.errors import StoreError
+from graphdb.embedded.layout import create_tables, extend_tables
+from graphdb.errors import NoWorkspaceError, StoreError
 from graphdb.schema import TABLES
 from graphdb.sql import connect, quoted
 from graphdb.state import State
 from graphdb.store import Store
-from graphdb.tables import SQL_TYPES, Table
+from graphdb.tables import Table
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -77,6 +79,13 @@ class EmbeddedStore(Store):
             self._runner = runner = self._runner or CypherRunner(self)
         return runner.run(text, parameters or {}, timeout=timeout, max_rows=max_rows, fresh=fresh)
 
+    def compact(self) -> None:
+        if not self._file.exists():
+            return
+        with self._locked(), self._draft() as draft, self._opened() as connection:
+            path = str(draft).replace("'", "''")
+            connection.execute(f"CHECKPOINT; ATTACH '{path}' AS draft; COPY FROM DATABASE graph TO draft; DETACH draft")
+
     def close(self) -> None:
         if self._runner:
             self._runner.close()
@@ -124,25 +133,24 @@ class EmbeddedStore(Store):
             yield held
             return
         if not create and not self._file.exists():
-            raise StoreError(
-                f"There is no workspace at {self.location}. Load files with 'newsgraph ingest', "
-                "or name another workspace with --db."
-            )
-        try:
-            self.folder.mkdir(parents=True, exist_ok=True)
-            with self._locked():
-                if not self._file.exists():
-                    self._create()
-                with connect(str(self._file)) as connection:
-                    self._read_state(connection)
-                    with _holding(self._connection, connection):
-                        yield connection
-        except (duckdb.IOException, duckdb.FatalException, duckdb.TransactionException) as error:
-            cause = str(error).splitlines()[0]
-            raise StoreError(f"Cannot use {self.location}: {cause}. Check the disk's space and permissions.") from error
+            raise NoWorkspaceError(self.location)
+        with self._locked():
+            if not self._file.exists():
+                self._create()
+            with self._opened() as connection, _holding(self._connection, connection):
+                yield connection
+
+    @contextmanager
+    def _opened(self) -> Iterator[duckdb.DuckDBPyConnection]:
+        with connect(str(self._file)) as connection:
+            connection.execute("SET preserve_insertion_order = false")
+            self._read_state(connection)
+            extend_tables(connection)
+            yield connection
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
+        self.folder.mkdir(parents=True, exist_ok=True)
         lock = FileLock(self.folder / "graph.lock")
         try:
             lock.acquire(_QUIET_WAIT_SECONDS, poll_interval=0.01)
@@ -151,22 +159,27 @@ class EmbeddedStore(Store):
             lock.acquire()
         try:
             yield
+        except (duckdb.IOException, duckdb.FatalException, duckdb.TransactionException) as error:
+            cause = str(error).splitlines()[0]
+            raise StoreError(f"Cannot use {self.location}: {cause}. Check the disk's space and permissions.") from error
         finally:
             lock.release()
 
     def _create(self) -> None:
-        """Build the empty file under another name, so that it appears whole or not at all."""
         # Caches left by a deleted file describe other data.
         shutil.rmtree(self.cache_folder(), ignore_errors=True)
+        with self._draft() as draft, connect(str(draft)) as connection:
+            create_tables(connection)
+
+    @contextmanager
+    def _draft(self) -> Iterator[Path]:
+        """A file to build under another name, so that it takes the data file's place whole or not at all."""
         draft = self._file.with_suffix(".new")
         for leftover in self.folder.glob(f"{draft.name}*"):
             leftover.unlink()
-        with connect(str(draft)) as connection:
-            # No primary keys: `upsert` keeps keys unique, and an index would slow every load.
-            for table in TABLES.values():
-                columns = ", ".join(f'"{column.name}" {SQL_TYPES[column.type]}' for column in table.columns)
-                connection.execute(f"CREATE TABLE {table.name} ({columns})")
-            connection.execute("CREATE TABLE state AS SELECT ? AS json", [State().to_json()])
+        yield draft
+        with draft.open("rb+") as written:
+            os.fsync(written.fileno())
         draft.replace(self._file)
 
     def _read_state(self, connection: duckdb.DuckDBPyConnection) -> State:

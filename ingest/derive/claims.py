@@ -42,7 +42,7 @@ def settle_claims(store: Store, forest: Forest) -> pa.Table:
     posts = store.read("posts", ["id", "text", "created_at"], {"id": forest.posts["id"].filter(claimed)})
     store.upsert("articles", pa.table([claim_ids(posts["id"]), *posts.columns[1:]], ["id", "text", "published_at"]))
     openers = forest.posts["id"].take(new)
-    store.upsert("about", pa.table({"post": openers, "article": claim_ids(openers)}))
+    store.upsert("about", pa.table({"post": openers, "article": claim_ids(openers)}), stubs=False)
     return pa.concat_tables(
         [
             pa.table({"place": places, "article": about["article"], "is_claim": is_claim}).filter(kept),

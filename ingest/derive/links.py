@@ -27,7 +27,7 @@ def link_articles(store: Store, links: pa.Table) -> pa.ChunkedArray:
     articles = sql("SELECT id, url, source FROM pages WHERE id = url", pages=pages)
     store.upsert("articles", articles, fill_only=True)
     about = sql("SELECT post, id AS article FROM links JOIN pages ON links.url = raw", links=links, pages=pages)
-    store.upsert("about", about)
+    store.upsert("about", about, stubs=False)
     return articles["source"].drop_null()
 
 

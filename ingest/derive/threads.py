@@ -148,4 +148,4 @@ def _replace_edges(store: Store, forest: Forest, edges: pa.Table) -> None:
         store.delete("engagements", sql(query, stored=stored, edges=edges))
         if len(given := stored.filter(pc.equal(stored["origin"], "given"))):
             edges = sql(f"FROM edges ANTI JOIN given {key}", edges=edges, given=given)
-    store.upsert("engagements", edges, overwrite=True)
+    store.upsert("engagements", edges, overwrite=True, stubs=False)

@@ -78,12 +78,13 @@ def _read_split(file: File, scheme: str, articles: set[str], out: Sink) -> None:
 
 
 def _read_ratings(file: File, out: Sink) -> None:
-    """They judge the very articles that are to be classified, so they get no `value` and never become labels."""
+    """They judge the very articles that are to be classified, so their aspect keeps them from becoming labels."""
     out.main_table = "ratings"
     for row in out.rows(file, ["line"]):
         match (row["line"] or "").split():
             case [source, rater, rating]:
-                out.row("ratings", source=f"source_{source}", rater=None if rater == "n" else rater, original=rating)
+                rater = None if rater == "n" else rater
+                out.row("ratings", source=f"source_{source}", rater=rater, original=rating, aspect="other")
             case [_, "n"]:
                 out.skip("outlets without a rating")
             case _:

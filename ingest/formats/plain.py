@@ -27,22 +27,19 @@ class PlainTable(FileReader):
     name, title = "table", "A plain table: CSV, TSV, Excel, Parquet or JSON Lines"
     rank = 100
 
-    def __init__(self, options: Options) -> None:
-        self._options = options
-
     def recognises(self, file: File) -> bool:
-        found = _candidates(file, self._options)
+        found = _candidates(file, self.options)
         if len(found) == 1:
             self.table = found[0].name
         return len(found) == 1
 
     def read(self, file: File, out: Sink) -> None:
         plain, ignored = PLAIN[self.table], dict[str, None]()
-        if absent := [name for name in self._options.map if bare(column_name(name)) not in map(bare, file.columns)]:
+        if absent := [name for name in self.options.map if bare(column_name(name)) not in map(bare, file.columns)]:
             out.warn(f"there is no column '{absent[0]}' for --map.")
         for rows in out.tables(file):
             names = [name for name in rows.column_names if name != LINE]
-            fields = _fields(plain, names, self._options)
+            fields = _fields(plain, names, self.options)
             out.table(plain.name, pa.table({field: rows[name] for field, name in fields.items()} | {LINE: rows[LINE]}))
             ignored |= {n: None for n in names if n not in fields.values() and rows[n].null_count < len(rows)}
         if ignored:
