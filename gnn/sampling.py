@@ -81,7 +81,7 @@ class Sampler:
 
     def _block(self, seeds: np.ndarray, fanout: int, *, at_random: bool) -> Block:
         outputs = _indices(seeds)
-        if not (len(seeds) and self._graph.num_edges()):
+        if not (fanout and len(seeds) and self._graph.num_edges()):
             return Block(seeds, len(seeds), *np.empty((3, 0), np.int64))
         if at_random:
             frontier = dgl.sampling.sample_neighbors(self._graph, outputs, fanout, copy_ndata=False)

@@ -13,16 +13,26 @@ def between(default: Any, lowest: float, highest: float = math.inf) -> Any:
     return field(default=default, metadata={"bounds": (lowest, highest)})
 
 
+def fixed(value: Any) -> Any:
+    """In a subclass, a setting that users can no longer change."""
+    return field(default=value, init=False)
+
+
 @dataclass(frozen=True)
 class Settings:
     """Subclasses give each setting a default, whose type a user's value must have."""
 
     @classmethod
     def of(cls, values: Mapping[str, Any]) -> Self:
-        known = {setting.name: setting for setting in fields(cls)}
+        known = {setting.name: setting for setting in fields(cls) if setting.init}
         if unknown := sorted(set(values) - set(known)):
             raise InputError(f"This model has no setting '{unknown[0]}'; it has {', '.join(known)}.")
         return cls(**{name: _checked(known[name], value, known[name].default) for name, value in values.items()})
+
+    def to_json(self) -> dict[str, Any]:
+        """The values that `of` takes, as JSON's types."""
+        values = {setting.name: getattr(self, setting.name) for setting in fields(self) if setting.init}
+        return {name: list(value) if isinstance(value, tuple) else value for name, value in values.items()}
 
 
 def _checked(setting: Field, value: Any, example: Any) -> Any:

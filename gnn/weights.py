@@ -7,6 +7,7 @@ import safetensors.torch
 import torch
 from safetensors import SafetensorError
 
+from gnn.device import resolve_device
 from graphdb.errors import InputError, ModelError
 
 
@@ -22,8 +23,9 @@ def from_bytes(content: bytes) -> dict[str, torch.Tensor]:
 
 
 @contextmanager
-def reading_model(name: str) -> Iterator[None]:
+def reading_model(name: str, device: str = "cpu") -> Iterator[None]:
     """Report missing, damaged or mismatched model files as a `ModelError`."""
+    resolve_device(device)  # A wrong device is the caller's to mend, and no sign of damage.
     try:
         yield
     except (KeyError, ValueError, TypeError, RuntimeError, SafetensorError, InputError) as error:

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, hstack
 
 from gnn.fang.social import Channel, Social
 from gnn.text.clean import clean
@@ -40,6 +40,12 @@ class Content:
     def described(self) -> np.ndarray:
         """A mask of the nodes that have any content."""
         return np.any([np.diff(self.words.indptr) > 0, *(channel.rows >= 0 for channel in self.channels)], axis=0)
+
+    def matrix(self) -> csr_array:
+        """[nodes, terms + all channels' widths], with zeros for what a node lacks."""
+        # The added row is the one that -1 reads.
+        dense = (csr_array(np.pad(channel.vectors, ((0, 1), (0, 0))))[channel.rows] for channel in self.channels)
+        return hstack([self.words, *dense], "csr")
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pyarrow as pa
@@ -14,8 +13,9 @@ from gnn.detector import Prediction
 from gnn.device import resolve_device
 from gnn.fang.content import ContentReader
 from gnn.fang.inputs import Inputs
+from gnn.fang.layers import Network
 from gnn.fang.neighbourhood import Neighbourhood, pull_neighbourhood
-from gnn.fang.network import ContentLayer, Fang
+from gnn.fang.network import Fang
 from gnn.fang.objective import Objective
 from gnn.fang.scoring import Scoring
 from gnn.fang.settings import FangSettings
@@ -35,18 +35,23 @@ class FangDetector:
     `settings` are those of `FangSettings`.
     """
 
+    # What the paper's neural baselines replace.
+    name: ClassVar = "FANG"
+    settings_class: ClassVar = FangSettings
+    network_class: ClassVar[type[Network]] = Fang
+
     classes: list[str]
     _reader: ContentReader
-    _network: Fang
+    _network: Network
 
     def __init__(self, *, seed: int = 0, device: str = "auto", **settings: Any) -> None:
         self._seed, self._device = seed, resolve_device(device)
-        self._settings = FangSettings.of(settings)
+        self._settings = self.settings_class.of(settings)
         if not (self._settings.news_loss or self._settings.stance_loss or self._settings.proximity_loss):
             raise InputError("FANG needs at least one of news_loss, stance_loss and proximity_loss.")
 
     def settings(self) -> dict[str, Any]:
-        return {"seed": self._seed, **asdict(self._settings), "fanouts": list(self._settings.fanouts)}
+        return {"seed": self._seed, **self._settings.to_json()}
 
     def fit(self, graph: Graph, labels: pa.Table, classes: Sequence[str]) -> dict[str, Any]:
         settings, self.classes = self._settings, list(classes)
@@ -62,8 +67,7 @@ class FangDetector:
         self._reader = ContentReader.fit(social, settings.text_model, str(self._device), graph.cache_folder)
         content = self._reader.read(social, np.arange(social.size), str(self._device), graph.cache_folder)
         self._network = network = self._build()
-        if network.spread:
-            network.spread.freeze_scale(inputs.summaries[training])
+        network.freeze_scale(inputs.summaries[training])
         objective = Objective(network, inputs, content, targets[0], settings)
         check = Scoring(inputs, validation, inputs.nodes_of(validation), settings)
 
@@ -71,17 +75,17 @@ class FangDetector:
             logits = check.run(network, content).logits
             return -torch.nn.functional.cross_entropy(logits, torch.from_numpy(targets[1, validation])).item()
 
-        recipe = ("fang", self.settings(), self.classes, [list(weight.shape) for weight in network.parameters()])
+        recipe = (self.name, self.settings(), self.classes, [list(weight.shape) for weight in network.parameters()])
         outcome = train(
             network,
-            self._optimizer(),
+            torch.optim.Adam(network.parameter_groups(settings.weight_decay), settings.learning_rate, fused=True),
             Schedule(settings.epochs, settings.patience, averaging=_AVERAGING),
             batches=objective.batches,
             losses=objective.losses,
             # Without the news loss the classifier is untrained, and its errors say nothing about when to stop.
             validate=validate if len(validation) and settings.news_loss else None,
             seed=self._seed,
-            description="Training FANG",
+            description=f"Training {self.name}",
             checkpoint=Checkpoint(graph.cache_folder, *recipe, targets, social.surroundings()),
         )
         return {"training_articles": len(training), "validation_articles": len(validation), **outcome.metrics()}
@@ -102,38 +106,27 @@ class FangDetector:
         return Prediction(
             scores.logits.double().softmax(dim=1).numpy()[np.searchsorted(articles, asked)],
             scores.embeddings(social) if embed else {},
-            {"attention": scores.attention(social, asked)} if explain else {},
+            {"attention": scores.attention(social, asked)} if explain and isinstance(self._network, Fang) else {},
         )
 
     def save(self) -> dict[str, bytes]:
         return {
-            "fang.json": json.dumps({"settings": self.settings(), "classes": self.classes}).encode(),
+            "model.json": json.dumps({"settings": self.settings(), "classes": self.classes}).encode(),
             "weights.safetensors": to_bytes(self._network.state_dict()),
             **self._reader.save(),
         }
 
     @classmethod
     def load(cls, files: Mapping[str, bytes], *, device: str = "auto") -> Self:
-        resolve_device(device)  # A wrong device is the caller's to mend, and no sign of damage.
-        with reading_model("FANG"):
-            saved = json.loads(files["fang.json"])
+        with reading_model(cls.name, device):
+            saved = json.loads(files["model.json"])
             detector = cls(device=device, **saved["settings"])
             detector.classes, detector._reader = saved["classes"], ContentReader.load(files)
             detector._network = detector._build().eval()
             detector._network.load_state_dict(from_bytes(files["weights.safetensors"]))
         return detector
 
-    def _build(self) -> Fang:
+    def _build(self) -> Network:
         with seeded(self._seed):
-            network = Fang(self._reader.tfidf.dimensions, self._reader.widths, len(self.classes), self._settings)
+            network = self.network_class(self._reader, len(self.classes), self._settings)
         return network.to(self._device)
-
-    def _optimizer(self) -> torch.optim.Optimizer:
-        layers = [layer for layer in self._network.modules() if isinstance(layer, ContentLayer)]
-        content = [weight for layer in layers for weight in layer.parameters()]
-        others = [weight for weight in self._network.parameters() if not any(weight is one for one in content)]
-        groups = [
-            {"params": content, "weight_decay": self._settings.content_decay},
-            {"params": others, "weight_decay": self._settings.weight_decay},
-        ]
-        return torch.optim.Adam(groups, self._settings.learning_rate, fused=True)

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from gnn.fang import links
 from gnn.fang.settings import FangSettings
-from gnn.fang.social import NODE_TABLES, TABLES, Social
+from gnn.fang.social import NODE_TABLES, TABLES, Social, empty_tables
 from gnn.labels import article_positions
 from graphdb import schema
 from graphdb.graph import Graph
@@ -43,7 +43,7 @@ def pull_neighbourhood(graph: Graph, ids: pa.Array, settings: FangSettings, chan
     articles = social.nodes("articles", ids)
     early = links.earliest(social, social.engagements.slots, articles, settings.max_engagements)
     nodes = np.concatenate([articles, social.publishers[articles], social.engagements.users[early]])
-    for fanout in settings.fanouts:
+    for fanout in filter(None, settings.fanouts):
         frontier = {table: social.ids(table, np.unique(nodes)) for table in NODE_TABLES}
         _pull_ties(pulled, frontier)
         _pull_co_engagers(pulled, social, frontier["users"])
@@ -82,8 +82,7 @@ class _Pulled:
 
     def __init__(self, graph: Graph, channels: Collection[str]) -> None:
         self._graph, self._channels = graph, channels
-        specs = {name: schema.TABLES[name] for name in TABLES}
-        self._tables = {name: spec.arrow_schema(spec.names("given")).empty_table() for name, spec in specs.items()}
+        self._tables = empty_tables()
         self._asked: dict[str, dict[str, pa.Array]] = {name: {} for name in TABLES}
 
     def table(self, name: str) -> pa.Table:

@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from gnn.fang.content import Content
 from gnn.fang.inputs import Inputs, Stories
-from gnn.fang.network import Fang, Reading, Vectors
+from gnn.fang.layers import Network, Reading, Vectors
 from gnn.fang.settings import FangSettings
 from gnn.sparse import take_rows
 from gnn.training import shuffled_batches
@@ -37,13 +37,14 @@ class Objective:
     """`targets` holds a class number for each training article, and -1 for every other article."""
 
     def __init__(
-        self, network: Fang, inputs: Inputs, content: Content, targets: np.ndarray, settings: FangSettings
+        self, network: Network, inputs: Inputs, content: Content, targets: np.ndarray, settings: FangSettings
     ) -> None:
         self._network, self._inputs, self._content = network, inputs, content
         self._targets, self._settings = targets, settings
         self._labelled = np.flatnonzero(targets >= 0)
         self._others = np.setdiff1d(np.arange(inputs.social.spans["sources"].stop), self._labelled)
-        self._others_an_epoch = min(len(self._others), max(len(self._labelled), _UNLABELLED_ANCHORS))
+        wanted = max(len(self._labelled), _UNLABELLED_ANCHORS) if settings.stance_loss or settings.proximity_loss else 0
+        self._others_an_epoch = min(len(self._others), wanted)
         self._attended = self._others[:0]
 
     def batches(self, random: np.random.Generator) -> Iterator[np.ndarray]:
@@ -96,7 +97,7 @@ class Objective:
     def _stance(self, stories: Stories, reading: Reading) -> Tensor:
         known = np.flatnonzero(stories.reactions >= 0)
         users = take_rows(reading.users.flatten(0, 1), known)
-        logits = self._network.stance_logits(users, take_rows(reading.articles, known % len(stories.articles)))
+        logits = self._network.stances(users, take_rows(reading.articles, known % len(stories.articles)))
         return functional.cross_entropy(logits, torch.from_numpy(stories.reactions.ravel()[known]).to(logits.device))
 
     def _pairs(self, anchors: np.ndarray, count: int, hops: int, span: slice, random: np.random.Generator) -> Pairs:

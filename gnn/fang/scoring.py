@@ -9,7 +9,7 @@ import torch
 from gnn.fang.behaviour import elapsed
 from gnn.fang.content import Content
 from gnn.fang.inputs import Inputs
-from gnn.fang.network import Fang
+from gnn.fang.layers import Network
 from gnn.fang.settings import FangSettings
 from gnn.fang.social import NODE_TABLES, Social
 
@@ -63,7 +63,7 @@ class Scoring:
         return np.union1d(nodes, self._inputs.histories[nodes].indices)
 
     @torch.no_grad()
-    def run(self, network: Fang, content: Content) -> Scores:
+    def run(self, network: Network, content: Content) -> Scores:
         structural = network.structure(self._inputs, content, self._blocks)
         vectors = structural.values.cpu().numpy().copy()
         logits = torch.empty(len(self._articles), network.classes)

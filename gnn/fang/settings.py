@@ -14,8 +14,8 @@ class FangSettings(Settings):
     time: bool = True
     attention: bool = True
 
-    behaviour: bool = True
-    """Whether an article's vector also holds a summary of its spread and of what else its audience shared."""
+    shortcuts: bool = True
+    """An addition to the paper: an article's content, its spread and what else its users read reach it directly."""
     text_model: str = "auto"
     """A sentence-transformers name or folder; `auto` chooses by language, and `none` leaves only TF-IDF."""
 
@@ -28,8 +28,10 @@ class FangSettings(Settings):
     batch_size: int = between(32, 1)
     learning_rate: float = between(0.005, 1e-6, 1)
     weight_decay: float = between(5e-4, 0, 1)
-    content_decay: float = between(5e-3, 0, 1)
-    """The weight decay of the layers that read text and precomputed vectors, which overfit first."""
+    content_decay: float = between(0.008, 0, 1)
+    """The weight decay of the layers that map text and precomputed vectors straight to an article's vector."""
+    node_content_decay: float = between(0.03, 0, 1)
+    """The same where they enter the graph layers."""
     dropout: float = between(0.2, 0, 0.9)
     stance_weight: float = between(0.2, 0)
     proximity_weight: float = between(0.02, 0)

@@ -12,14 +12,14 @@ from scipy.sparse import csr_array
 
 from gnn.hashing import digest_rows, digest_vectors, mix, sum_by
 from gnn.labels import positions
+from graphdb import schema
 from graphdb.errors import ModelError
 from graphdb.graph import Graph
-from graphdb.schema import STANCES
 
 NODE_TABLES = ("articles", "sources", "users")
 TABLES = (*NODE_TABLES, "engagements", "follows", "citations", "features")
 
-REACTIONS = (*STANCES, "negative support")
+REACTIONS = (*schema.STANCES, "negative support")
 """FANG tells negative support from neutral. An unknown stance is numbered -1."""
 
 _CONTENT = {
@@ -184,6 +184,12 @@ class Social:
         moments = _run_starts(articles[order], times[order])
         unsorted = (rows, articles, users, reactions, created, delays, digests)
         return Engagements(*(values[order] for values in unsorted), moments, _run_starts(moments, tie_breakers[order]))
+
+
+def empty_tables() -> dict[str, pa.Table]:
+    """The tables of a graph without nodes."""
+    specs = (schema.TABLES[name] for name in TABLES)
+    return {spec.name: spec.arrow_schema(spec.names("given")).empty_table() for spec in specs}
 
 
 def seconds(times: pa.ChunkedArray) -> np.ndarray:

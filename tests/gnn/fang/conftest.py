@@ -8,7 +8,7 @@ from gnn.fang.detector import FangDetector
 from graphdb.graph import Graph
 from graphdb.schema import TABLES
 
-QUICK = {"text_model": "none", "epochs": 2, "max_engagements": 6, "fanouts": [3, 2], "device": "cpu"}
+QUICK = {"text_model": "none", "epochs": 2, "max_engagements": 6, "fanouts": [3, 2]}
 
 
 def draw_tables(seed=0, *, articles=48, users=150, without=()):
@@ -78,8 +78,9 @@ def load():
 
 @pytest.fixture
 def fitted():
-    def fit(graph, labels, classes=("real", "fake"), **settings):
-        detector = FangDetector(**QUICK | settings)
+    def fit(graph, labels, classes=("real", "fake"), model=FangDetector, **settings):
+        quick = {name: value for name, value in QUICK.items() if name in model().settings()}
+        detector = model(device="cpu", **quick | settings)
         detector.fit(graph, labels, classes)
         return detector
 

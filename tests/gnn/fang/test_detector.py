@@ -14,12 +14,12 @@ def scores(detector, graph, labels):
     return detector.predict(graph, labels["id"].combine_chunks()).probabilities
 
 
-@pytest.mark.parametrize("behaviour", [True, False])
-def test_it_learns_to_score_articles_that_arrive_later(store, load, fitted, behaviour):
+@pytest.mark.parametrize("shortcuts", [True, False])
+def test_it_learns_to_score_articles_that_arrive_later(store, load, fitted, shortcuts):
     graph, labels = load(store, articles=120)
     known, later = labels[:80], labels[80:]
     before = graph.replace(articles=graph["articles"].filter(pc.field("id").isin(known["id"])))
-    detector = fitted(before, known, behaviour=behaviour, epochs=8, learning_rate=0.02, batch_size=16)
+    detector = fitted(before, known, shortcuts=shortcuts, epochs=8, learning_rate=0.02, batch_size=16)
     assert roc_auc_score(pc.equal(later["label"], "fake"), scores(detector, graph, later)[:, 1]) > 0.9
 
 

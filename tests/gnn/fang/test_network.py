@@ -18,7 +18,7 @@ def one_step(graph, **switches):
     settings, social, random = FangSettings(**switches), Social(graph), np.random.default_rng(0)
     reader = ContentReader.fit(social, "none", "cpu", graph.cache_folder)
     content = reader.read(social, np.arange(social.size), "cpu", graph.cache_folder)
-    network = Fang(reader.tfidf.dimensions, reader.widths, 2, settings)
+    network = Fang(reader, 2, settings)
     objective = Objective(network, Inputs(social, np.arange(48), settings), content, np.arange(48) % 2, settings)
     batches = objective.batches(random)
     objective.losses(next(batches), random)
@@ -28,9 +28,9 @@ def one_step(graph, **switches):
 @pytest.mark.parametrize(
     ("loss", "unreached"),
     [
-        ("news", {"user_stances", "article_stances"}),
+        ("news", {"stances"}),
         ("stance", {"classifier"}),
-        ("proximity", {"classifier", "user_stances", "article_stances", "engagements", "spread"}),
+        ("proximity", {"classifier", "stances", "engagements", "spread", "own"}),
     ],
 )
 def test_each_loss_gives_a_gradient_to_every_weight_below_it(store, load, loss, unreached):

@@ -1,0 +1,1 @@
+"""The models that the FANG paper measures itself against, on the same features."""
