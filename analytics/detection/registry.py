@@ -32,9 +32,12 @@ TASKS = {
     "rumour": "analytics.detection.article_tasks:RUMOUR",
     "veracity": "analytics.detection.article_tasks:VERACITY",
     "rumour_class": "analytics.detection.article_tasks:RUMOUR_CLASS",
+    "stance": "analytics.stance.tasks:STANCE",
 }
 
 MODELS = {
+    "frozen": Model("gnn.stance.frozen:FrozenStance", ("stance",)),
+    "finetuned": Model("gnn.stance.finetuned:FineTunedStance", ("stance",)),
     "fang": Model("gnn.fang.detector:FangDetector", ARTICLE_TASKS),
 }
 
