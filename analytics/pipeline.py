@@ -7,7 +7,10 @@ import pyarrow as pa
 
 from analytics.accounts.listing import rank_accounts
 from analytics.detection.listing import rank_articles
+from analytics.propagation.cascades import rank_cascades
+from analytics.propagation.communities import rank_communities
 from analytics.sources.listing import rank_sources
+from analytics.stance.labelling import label_stances
 from graphdb.errors import InputError
 from graphdb.store import Store
 from ingest.load import load_files
@@ -19,8 +22,11 @@ from ingest.sample.week import write_sample
 
 def analyse(store: Store, *, device: str = "auto") -> dict[str, pa.Table]:
     """Bring every result up to date, and return the ranked tables by name."""
+    label_stances(store, device=device)
     return {
         "articles": rank_articles(store, device=device),
+        "cascades": rank_cascades(store),
+        "communities": rank_communities(store),
         "sources": rank_sources(store, device=device),
         "accounts": rank_accounts(store, device=device),
     }

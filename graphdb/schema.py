@@ -357,6 +357,22 @@ PAIRS = Table(
     ),
 )
 
+ATTENTION = Table(
+    "attention",
+    "The few engagements that weighed most in each article's `fake_probability`.",
+    (
+        _ARTICLE,
+        _result("place", "int", "Its rank within the article, from 1"),
+        _USER,
+        _result("post_id", "text", "The post that it stands for"),
+        _result("stance", "text", "Its stance", STANCES),
+        _result("delay", "float", "Seconds after the article's publication"),
+        _result("weight", "float", "Its share of the model's attention"),
+    ),
+    key=("article", "place"),
+    computed=True,
+)
+
 FILES = Table(
     "files",
     "Model files under their run, and media under their content hash, in chunks.",
@@ -376,7 +392,7 @@ TABLES = {
     for table in (
         *(SOURCES, ARTICLES, USERS, POSTS, RATINGS, RUNS, CLUSTERS),
         *(ENGAGEMENTS, ABOUT, FOLLOWS, SOURCE_FOLLOWS, CITATIONS, AUDIENCES, MEMBERS, CLUSTER_SHARES, TIES),
-        *(SPLITS, WORDINGS, FEATURES, SOURCE_ITEMS, PAIRS, FILES),
+        *(SPLITS, WORDINGS, FEATURES, SOURCE_ITEMS, PAIRS, ATTENTION, FILES),
     )
 }
 NODE_TABLES = [table for table in TABLES.values() if table.label]

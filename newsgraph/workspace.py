@@ -12,6 +12,7 @@ from newsgraph.api.graph import GraphArea
 from newsgraph.api.loading import LoadingArea
 from newsgraph.api.propagation import PropagationArea
 from newsgraph.api.sources import SourcesArea
+from newsgraph.api.stance import StanceArea
 
 
 class Workspace(
@@ -23,6 +24,7 @@ class Workspace(
     AccountsArea,
     AnalysisArea,
     PropagationArea,
+    StanceArea,
     AdminArea,
 ):
     """One graph, with its models and scores.

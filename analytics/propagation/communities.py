@@ -28,7 +28,7 @@ def rank_communities(store: Store, *, limit: int | None = None) -> pa.Table:
                            FROM articles),
                 diet AS (SELECT community, count(*) AS stories,
                                 first(coalesce(title, id) ORDER BY engaged DESC, id) AS top_story,
-                                weighted_avg(is_fake, spread) AS fake_share
+                                weighted_avg(is_fake, nullif(spread, 0)) AS fake_share
                          FROM stories JOIN judged ON article = id GROUP BY community)
            SELECT community AS id, accounts, one_sidedness, fake_share, coalesce(stories, 0) AS stories, top_story
            FROM (SELECT community, count(*) AS accounts, max(community_one_sidedness) AS one_sidedness

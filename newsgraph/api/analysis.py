@@ -20,17 +20,19 @@ class Analysis:
 
     loaded: pd.DataFrame
     articles: pd.DataFrame
+    cascades: pd.DataFrame
+    communities: pd.DataFrame
     sources: pd.DataFrame
     accounts: pd.DataFrame
 
 
 class AnalysisArea(Area):
     def analyze(self, *paths: str | Path, device: str = "auto", **options: Any) -> Analysis:
-        """Load files with the `options` of `ingest`, then run every analysis that the data allows."""
+        """Load any files with the `options` of `ingest`, then run every analysis that the data allows."""
         from ingest.load import load_files
         from ingest.options import Options
 
-        return self._analyse(load_files(self.store, paths, Options(**options)), device)
+        return self._analyse(load_files(self.store, paths, Options(**options)) if paths else None, device)
 
     def demo(self, *, stories: int = 150, seed: int = 0, device: str = "auto") -> Analysis:
         """Analyse a synthetic news week. The workspace must be empty, or hold an earlier demo."""
@@ -38,10 +40,10 @@ class AnalysisArea(Area):
 
         return self._analyse(load_sample(self.store, stories=stories, seed=seed), device)
 
-    def _analyse(self, loaded: Report, device: str) -> Analysis:
+    def _analyse(self, loaded: Report | None, device: str) -> Analysis:
         import pandas as pd
 
         from analytics.pipeline import analyse
 
         tables = {name: to_frame(table) for name, table in analyse(self.store, device=device).items()}
-        return Analysis(pd.DataFrame(loaded.rows()), **tables)
+        return Analysis(pd.DataFrame(loaded.rows() if loaded else []), **tables)

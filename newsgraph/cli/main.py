@@ -12,14 +12,15 @@ from newsgraph.cli.status import show_status
 
 # The modules that hold commands, in the order of the help page.
 _AREAS = [
+    "analysis",
     "loading",
+    "stance",
     "detection",
     "evaluation",
     "sources",
     "accounts",
-    "graph",
-    "analysis",
     "propagation",
+    "graph",
     "admin",
 ]
 
