@@ -1,0 +1,83 @@
+"""What every study starts from and ends with."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from matplotlib.figure import Figure
+
+from analytics.detection.fitting import fit
+from analytics.detection.registry import new_detector
+from analytics.evaluation.harness import Trial
+from analytics.evaluation.metrics import Scored
+from analytics.evaluation.plots import check_plot_destination
+from analytics.evaluation.protocol import Protocol
+from analytics.evaluation.splits import Fold
+from analytics.studies import STUDIES
+from gnn.detector import Prediction
+from gnn.labels import positions
+from graphdb.errors import NotFoundError
+from graphdb.progress import step
+from graphdb.store import Store
+
+TASK = "fake"
+LABEL_COLOURS = {"fake": "tab:orange", "real": "tab:blue"}
+
+
+@dataclass(frozen=True)
+class Finding:
+    table: pa.Table
+    draw: Callable[[Figure], None]
+
+
+@dataclass(frozen=True)
+class Setup:
+    """`settings` are FANG's. Another model gets those of them that it has."""
+
+    store: Store
+    protocol: Protocol
+    settings: Mapping[str, Any]
+    device: str
+
+    def trial(self, **changes: Any) -> Trial:
+        return Trial(self.store, TASK, replace(self.protocol, **changes))
+
+    def run(self, trial: Trial, model: str, **changes: Any) -> Scored:
+        return trial.run(model, self.settings_for(model) | changes, device=self.device)
+
+    def predictions(self, trial: Trial, model: str, **wanted: bool) -> Iterator[tuple[Fold, Prediction]]:
+        """For each fold, a fresh model's prediction of its test part, with `embed` or `explain` as wanted."""
+        with step(f"Studying {model}", len(trial.folds)) as advance:
+            for fold in trial.folds:
+                seed = self.protocol.seed + fold.repeat
+                detector, _ = fit(trial.lesson(fold), model, self.settings_for(model), seed=seed, device=self.device)
+                yield fold, detector.predict(trial.graph, trial.ids(fold.test), **wanted)
+                advance(1)
+
+    def settings_for(self, model: str) -> dict[str, Any]:
+        known = new_detector(model, TASK, {}, seed=0, device=self.device).settings()
+        return {name: value for name, value in self.settings.items() if name in known}
+
+
+def run_study(name: str, setup: Setup, plot: Path | None = None) -> pa.Table:
+    """Run one study, and draw it if `plot` names a file."""
+    if name not in STUDIES:
+        raise NotFoundError(f"There is no study '{name}'. Choose from {', '.join(STUDIES)}.")
+    if plot:
+        check_plot_destination(plot)
+    new_detector("fang", TASK, setup.settings, seed=0, device=setup.device)  # Refuses bad settings before any work.
+    finding: Finding = resolve_name(STUDIES[name])(setup)
+    if plot:
+        figure = Figure(figsize=(9, 4.5), layout="constrained")
+        finding.draw(figure)
+        figure.savefig(plot, dpi=120)
+    return finding.table
+
+
+def vectors_of(embeddings: pa.Table, ids: pa.Array) -> np.ndarray:
+    """The rows of `id` and `embedding` as a matrix, in the order of `ids`."""
+    return np.stack(embeddings["embedding"].take(positions(ids, embeddings["id"])).to_numpy())
