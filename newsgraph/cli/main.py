@@ -17,6 +17,7 @@ _AREAS = [
     "stance",
     "detection",
     "evaluation",
+    "studies",
     "sources",
     "accounts",
     "propagation",
