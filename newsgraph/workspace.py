@@ -13,6 +13,7 @@ from newsgraph.api.loading import LoadingArea
 from newsgraph.api.propagation import PropagationArea
 from newsgraph.api.sources import SourcesArea
 from newsgraph.api.stance import StanceArea
+from newsgraph.api.studies import StudiesArea
 
 
 class Workspace(
@@ -25,6 +26,7 @@ class Workspace(
     AnalysisArea,
     PropagationArea,
     StanceArea,
+    StudiesArea,
     AdminArea,
 ):
     """One graph, with its models and scores.
