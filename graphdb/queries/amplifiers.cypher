@@ -3,6 +3,10 @@
 // $limit = 20: the most rows to return
 
 MATCH (u:User)-[e:ENGAGED]->(:Article {id: $story})
-MATCH (p:Post {id: e.post_id})<-[:REPOSTS]-(repost:Post)
-RETURN u.id AS account, u.handle AS handle, count(DISTINCT p.id) AS posts, count(*) AS reposts
+WITH u.id AS account, u.handle AS handle, e.post_id AS post
+OPTIONAL MATCH (p:Post {id: post})
+OPTIONAL MATCH (p)<-[r:REPOSTS]-(:Post)
+WITH account, handle, post, count(r) AS times
+WHERE times > 0
+RETURN account, handle, count(*) AS posts, sum(times) AS reposts
 ORDER BY reposts DESC, account LIMIT $limit

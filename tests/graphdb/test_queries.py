@@ -86,8 +86,6 @@ def debunkers(g, run):
 @check
 def path(g, run):
     graph = nx.Graph(zip(g.engagements.user, g.engagements.article, strict=True))
-    for column in ("user", "reply_to", "repost_of"):
-        graph.add_edges_from(g.posts[["id", column]].dropna().to_numpy())
     start = g.edges.user.min()
     distance, other = max((d, n) for n, d in nx.shortest_path_length(graph, start).items() if n in set(g.users.id))
     found = run(account=start, other=other)
