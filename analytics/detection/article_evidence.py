@@ -45,7 +45,19 @@ def _model_evidence(store: Store, trained: Run, id: str, device: str) -> tuple[d
         graph = detector.neighbourhood(Graph(store), ids)
     prediction = detector.predict(graph, ids, explain=True)
     results = find_task(trained.task).results(graph, ids, prediction).drop_columns("id")
-    return results.to_pylist()[0], {name: rows.drop_columns("id") for name, rows in prediction.evidence.items()}
+    evidence = {name: _readable(store, rows.drop_columns("id")) for name, rows in prediction.evidence.items()}
+    return results.to_pylist()[0], evidence
+
+
+def _readable(store: Store, rows: pa.Table) -> pa.Table:
+    """The weightiest engagements first, and a title beside each story."""
+    if "weight" in rows.column_names:
+        rows = rows.sort_by([("weight", "descending")])
+    if "story" in rows.column_names:
+        stories = store.read("articles", ["id", "title", "text"], {"id": rows["story"]}).to_pylist()
+        titles = {story["id"]: story["title"] or story["text"] for story in stories}
+        rows = rows.add_column(1, "title", pa.array(map(titles.get, rows["story"].to_pylist()), pa.string()))
+    return rows
 
 
 def _stance_over_time(engagements: pa.Table) -> pa.Table:

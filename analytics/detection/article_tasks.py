@@ -80,7 +80,7 @@ FAKE = Task(
     how_to_label="Ingest an articles table with the columns id and label (fake or real).",
     items=_articles,
     results=_fake_results,
-    default_model="fang",
+    default_model="blend",
     baselines=("majority", "source", "text"),
 )
 

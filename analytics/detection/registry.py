@@ -36,9 +36,13 @@ TASKS = {
 }
 
 MODELS = {
+    "blend": Model("analytics.detection.blend.detector:BlendDetector", ARTICLE_TASKS),
+    "fang": Model("gnn.fang.detector:FangDetector", ARTICLE_TASKS),
+    "svm": Model("gnn.baselines.svm:SvmDetector", ARTICLE_TASKS),
+    "csi": Model("gnn.baselines.csi:CsiDetector", ARTICLE_TASKS),
+    "gcn": Model("gnn.baselines.gcn:GcnDetector", ARTICLE_TASKS),
     "frozen": Model("gnn.stance.frozen:FrozenStance", ("stance",)),
     "finetuned": Model("gnn.stance.finetuned:FineTunedStance", ("stance",)),
-    "fang": Model("gnn.fang.detector:FangDetector", ARTICLE_TASKS),
 }
 
 # By node table: a function of the store, an id and `device` that returns an `explanation.Explanation`.

@@ -13,11 +13,13 @@ from graphdb.errors import InputError, NotFoundError
 from graphdb.graph import Graph
 from graphdb.progress import step
 from graphdb.runs import Run, active_run, list_runs
-from graphdb.schema import NODE_TABLES, TABLES
+from graphdb.schema import ATTENTION, NODE_TABLES, TABLES
 from graphdb.sql import sql
 from graphdb.store import Store
 
 log = logging.getLogger("newsgraph")
+
+_ATTENDED = 5
 
 
 def score(
@@ -47,6 +49,8 @@ def score(
         prediction = detector.predict(graph, wanted, embed=embed)
         rows = spec.results(graph, wanted, prediction)
     results = _with_embeddings(spec, rows, prediction.embeddings, whole=whole) if embed else {spec.table: rows}
+    if task == "fake":
+        results["attention"] = _most_attended(prediction.evidence.get("attention"))
     run = Run("score", task, trained.model, data_version, {"whole": whole}, {"items": len(rows)}, trained.id)
     with step("Writing the scores back"):
         store.write_results(run, results, replace=whole)
@@ -102,6 +106,16 @@ def _wanted(store: Store, task: Task, ids: Sequence[str] | None, *, new: bool) -
     if ids is not None and (unknown := sorted(set(ids) - set(found["id"].to_pylist()))):
         raise NotFoundError(f"None of the {task.table} has the id '{unknown[0]}'. Ingest it first.")
     return found.sort_by("id")["id"].combine_chunks()
+
+
+def _most_attended(attention: pa.Table | None) -> pa.Table:
+    if attention is None:
+        return ATTENTION.arrow_schema().empty_table()
+    return sql(
+        f"""SELECT id AS article, row_number() OVER (PARTITION BY id ORDER BY weight DESC, delay, "user") AS place,
+                   "user", post_id, stance, delay, weight FROM attention QUALIFY place <= {_ATTENDED}""",
+        attention=attention,
+    )
 
 
 def _writes_embeddings(store: Store, trained: Run, *, whole: bool) -> bool:

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from gnn.scores import macro_f1
+
 CALIBRATION_BINS = 10
 _DRAWS, _DRAWS_AT_ONCE = 1_000, 50
 _WITH_INTERVAL = ("auc", "macro_f1", "accuracy", "ece")
@@ -45,6 +47,16 @@ def summarise(scored: Scored, classes: Sequence[str], groups: np.ndarray, seed: 
         low, high = np.percentile(values, [2.5, 97.5]) if len(values) else (np.nan, np.nan)
         row |= {name: figures[name], f"{name}_low": float(low), f"{name}_high": float(high)}
     return row | figures
+
+
+def quick_figures(target: np.ndarray, probabilities: np.ndarray) -> dict[str, float]:
+    """The pooled figures that a training run records, without intervals."""
+    once = np.ones((1, len(target)))
+    return {
+        "auc": float(auc(target, probabilities, once)[0]),
+        "macro_f1": macro_f1(target, probabilities.argmax(axis=1)),
+        "calibration_error": float(calibration_error(target, probabilities, once)[0]),
+    }
 
 
 def auc(target: np.ndarray, probabilities: np.ndarray, weights: np.ndarray) -> np.ndarray:

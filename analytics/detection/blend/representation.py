@@ -1,0 +1,71 @@
+"""FANG as one of the views.
+
+It learns from the stance and proximity losses alone. Trained on labels, it would recall them for the very
+articles from which the blend learns how far to trust it.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+
+from gnn.detector import Prediction
+from gnn.fang.detector import FangDetector
+from gnn.labels import positions
+from graphdb.graph import Graph
+
+_FOLDER = "fang/"
+_MOST_ARTICLE_VISITS = 20_000
+"""A large graph gives enough steps in fewer epochs."""
+
+
+@dataclass(frozen=True)
+class Representation:
+    """Without a `model`, it adds nothing."""
+
+    model: FangDetector | None
+
+    @classmethod
+    def fit(
+        cls,
+        graph: Graph,
+        labels: pa.Table,
+        classes: Sequence[str],
+        *,
+        epochs: int,
+        text_model: str,
+        seed: int,
+        device: str,
+    ) -> Self:
+        if not epochs:
+            return cls(None)
+        epochs = min(epochs, -(-_MOST_ARTICLE_VISITS // len(graph["articles"])))
+        model = FangDetector(
+            seed=seed, device=device, news_loss=False, epochs=epochs, text_model=text_model, validation_share=0
+        )
+        model.fit(graph, labels, classes)
+        return cls(model)
+
+    def neighbourhood(self, graph: Graph, ids: pa.Array) -> Graph:
+        return self.model.neighbourhood(graph, ids) if self.model else graph
+
+    def read(self, graph: Graph, ids: pa.Array) -> tuple[dict[str, np.ndarray], Prediction]:
+        """The view of these articles, NaN for those that nobody engaged with, and FANG's embeddings and attention."""
+        if not self.model:
+            return {}, Prediction(np.empty(0))
+        prediction = self.model.predict(graph, ids, embed=True, explain=True)
+        articles = prediction.embeddings["articles"]
+        rows = articles["embedding"].take(positions(ids, articles["id"])).combine_chunks()
+        vectors = rows.flatten().to_numpy().reshape(len(ids), -1)
+        engaged = positions(ids, graph["engagements"]["article"].unique()) >= 0
+        return {"fang": np.where(engaged[:, None], vectors, np.nan)}, prediction
+
+    def save(self) -> dict[str, bytes]:
+        return {_FOLDER + name: content for name, content in self.model.save().items()} if self.model else {}
+
+    @classmethod
+    def load(cls, files: Mapping[str, bytes], device: str) -> Self:
+        own = {name.removeprefix(_FOLDER): content for name, content in files.items() if name.startswith(_FOLDER)}
+        return cls(FangDetector.load(own, device=device) if own else None)
