@@ -71,13 +71,14 @@ def new_detector(name: str, task: str, settings: Mapping[str, Any], *, seed: int
     if "task" in signature(detector_class).parameters:
         fixed["task"] = task
     defaults = {key: value for key, value in detector_class(**fixed).settings().items() if key not in fixed}
-    chosen = {key: value for key, value in settings.items() if key not in fixed}
-    for key, value in chosen.items():
+    for key, value in settings.items():
+        if key in fixed:
+            raise InputError(f"The {key} is no setting of a model. Give it with --{key}.")
         if key not in defaults:
             raise InputError(f"The model {name} has no setting '{key}'. It has: {', '.join(defaults) or 'none'}.")
         if not _same_kind(value, defaults[key]):
             raise InputError(f"The setting {key} takes a value like {defaults[key]!r}, and {value!r} is not one.")
-    return detector_class(**chosen | fixed)
+    return detector_class(**settings, **fixed)
 
 
 def _same_kind(value: Any, default: Any) -> bool:

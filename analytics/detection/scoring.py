@@ -77,8 +77,8 @@ def refresh(store: Store, task: str = "fake", *, device: str = "auto") -> str | 
         train(store, task=task, device=device)
     elif not problem and trained.metrics.get("labels_digest") != labels_digest(labels):
         log.info("The labels have changed, so %s is trained again for the task %s.", trained.model, task)
-        seed = trained.settings["seed"]
-        train(store, task=task, model=trained.model, settings=trained.settings, seed=seed, device=device)
+        settings = {name: value for name, value in trained.settings.items() if name not in ("seed", "device", "task")}
+        train(store, task=task, model=trained.model, settings=settings, seed=trained.settings["seed"], device=device)
     score(store, task=task, device=device)
     return None
 

@@ -30,8 +30,8 @@ def plot_evaluation(evaluation: Evaluation, table: pa.Table, path: Path) -> None
     figure.suptitle(f"Task {evaluation.trial.task.name}, split {evaluation.trial.protocol.split}")
     (areas, f1), (roc, calibration) = figure.subplots(2, 2)
     rows = [row for row in table.to_pylist() if not is_part(row["model"])]
-    _intervals(areas, rows, "auc", "AUC, with 95% interval")
-    _intervals(f1, rows, "macro_f1", "Macro-F1, with 95% interval")
+    draw_intervals(areas, rows, "auc", "AUC, with 95% interval")
+    draw_intervals(f1, rows, "macro_f1", "Macro-F1, with 95% interval")
     for row in rows:
         _curves(roc, calibration, row["model"], evaluation.scored[row["model"]])
     roc.set(title="ROC, all folds pooled", xlabel="False positive rate", ylabel="True positive rate")
@@ -42,7 +42,7 @@ def plot_evaluation(evaluation: Evaluation, table: pa.Table, path: Path) -> None
     figure.savefig(path, dpi=120)
 
 
-def _intervals(axes: Axes, rows: list[dict], name: str, title: str) -> None:
+def draw_intervals(axes: Axes, rows: list[dict], name: str, title: str) -> None:
     for at, row in enumerate(rows):
         axes.hlines(at, row[f"{name}_low"], row[f"{name}_high"], color=f"C{at}")
         axes.plot(row[name], at, "o", color=f"C{at}")

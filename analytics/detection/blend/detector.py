@@ -24,7 +24,6 @@ from gnn.hashing import digest_rows, mix, sum_by
 from gnn.labels import article_positions, class_numbers, positions
 from gnn.settings import Settings, between
 from gnn.weights import reading_model
-from graphdb.errors import ModelError
 from graphdb.graph import Graph
 from graphdb.progress import step
 

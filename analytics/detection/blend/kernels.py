@@ -27,12 +27,25 @@ _UNCENTRED = ("event", "users")
 # The weight that each term starts from. `a*b` is high for articles that are alike in both views.
 # What holds only within an event goes to the `event` terms, so that the others carry over to a new one.
 PRIOR = {
-    "meaning": 0.07, "words": 0.05, "style": 0.007,
-    "source": 0.015, "citations": 0.01, "link": 0.01, "link_form": 0.04,
-    "spread": 0.07, "replies": 0.02, "reply_words": 0.02,
-    "taste": 0.15, "users": 0.02, "accounts": 0.015, "fang": 0.03,
-    "spread*meaning": 0.03, "spread*taste": 0.03,
-    "event": 0.05, "event*meaning": 0.05, "event*words": 0.05,
+    "meaning": 0.07,
+    "words": 0.05,
+    "style": 0.007,
+    "source": 0.015,
+    "citations": 0.01,
+    "link": 0.01,
+    "link_form": 0.04,
+    "spread": 0.07,
+    "replies": 0.02,
+    "reply_words": 0.02,
+    "taste": 0.15,
+    "users": 0.02,
+    "accounts": 0.015,
+    "fang": 0.03,
+    "spread*meaning": 0.03,
+    "spread*taste": 0.03,
+    "event": 0.05,
+    "event*meaning": 0.05,
+    "event*words": 0.05,
 }
 _PRIOR_NOISE = 0.45
 _PRIOR_PRECISION = 3
