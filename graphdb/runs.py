@@ -12,7 +12,7 @@ import pyarrow as pa
 from graphdb.files import get_files, put_files
 from graphdb.results import check_results
 from graphdb.schema import RUNS, TABLES
-from graphdb.sql import sql
+from graphdb.sql import quoted, sql
 from graphdb.store import Store
 from graphdb.tables import Table
 
@@ -79,12 +79,21 @@ def promote(store: Store, run: Run, results: Mapping[str, pa.Table], *, replace:
         if table.computed:
             if replace:
                 store.delete(table.name)
+            store.upsert(table.name, rows, overwrite=True)
         else:
-            stored = store.read(table.name, table.key, None if replace else rows.select(table.key))
-            join = "LEFT JOIN" if replace else "JOIN"
-            rows = sql(f"FROM stored {join} rows USING ({', '.join(table.key)})", stored=stored, rows=rows)
-        store.upsert(table.name, rows, overwrite=True)
+            store.overwrite(table.name, rows)
+            if replace:
+                _clear_others(store, table, rows)
     _record(store, run)
+
+
+def _clear_others(store: Store, table: Table, rows: pa.Table) -> None:
+    """Empty these columns in every stored row but these."""
+    stored, keys = store.read(table.name, table.key), rows.select(table.key)
+    others = sql(f"FROM stored ANTI JOIN keys USING ({quoted(table.key)})", stored=stored, keys=keys)
+    for name in (name for name in rows.column_names if name not in table.key):
+        others = others.append_column(name, pa.nulls(len(others)))
+    store.upsert(table.name, others, overwrite=True)
 
 
 def _without_deleted_nodes(store: Store, table: Table, rows: pa.Table) -> pa.Table:

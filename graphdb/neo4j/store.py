@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from platformdirs import user_cache_path
 
-from graphdb.errors import StoreError
+from graphdb.errors import NoWorkspaceError, StoreError
 from graphdb.neo4j import layout
 from graphdb.neo4j.address import Address
 from graphdb.neo4j.connection import Connection
@@ -63,6 +63,7 @@ class Neo4jStore(Store):
 
     def __init__(self, address: Address) -> None:
         super().__init__()
+        self.address = address
         self.location = str(address)
         self._connection = Connection(address)
         self._open: ContextVar[_OpenWrite | None] = ContextVar("open_write", default=None)
@@ -117,6 +118,11 @@ class Neo4jStore(Store):
                 # Before the staged copy goes: a reader who finds that copy clears the record too.
                 self._record_end()
             staging.discard(self._writer.lease)
+
+    def adopt_versions(self, version: int, data_version: int) -> None:
+        write = self._open_write
+        write.before = replace(write.before, version=version, data_version=data_version)
+        super().adopt_versions(version, data_version)
 
     def close(self) -> None:
         self._connection.close()
@@ -242,10 +248,7 @@ class Neo4jStore(Store):
     def _status(self) -> _Status:
         status = self._find_status()
         if status is None:
-            raise StoreError(
-                f"There is no workspace at {self.location}. Load files with 'newsgraph ingest', "
-                "or name another workspace with --db."
-            )
+            raise NoWorkspaceError(self.location)
         self._checked = True
         return status
 

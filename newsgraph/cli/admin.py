@@ -1,12 +1,16 @@
 """Commands for looking after stores."""
 
 import json
+import os
 import sys
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+
+from newsgraph.cli.options import table_command
+from newsgraph.workspace import Workspace
 
 app = typer.Typer()
 neo4j = typer.Typer(no_args_is_help=True, help="Run a Neo4j server on this machine, without Docker.")
@@ -16,6 +20,16 @@ Home = Annotated[
     Path | None,
     typer.Option(metavar="FOLDER", show_default="in your user data", help="Where the server keeps its data and logs."),
 ]
+
+
+@app.command(rich_help_panel="Manage")
+@table_command
+def copy(
+    workspace: Workspace,
+    to: Annotated[str, typer.Option(metavar="WHERE", help="A new folder, or the address of an empty Neo4j database.")],
+) -> Any:
+    """Copy the whole workspace, with its models and results: to move it, or to back it up."""
+    return workspace.copy(to, username=os.environ.get("NEO4J_TO_USERNAME"), password=os.environ.get("NEO4J_TO_PASSWORD"))
 
 
 @neo4j.command()

@@ -60,7 +60,7 @@ def test_stats_needs_no_dataframe_library_and_follows_routing(neo4j_store):
     command = [sys.executable, "-X", "importtime", "-m", "newsgraph", "stats", "--json", "--db", routed]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert {"name": "users", "cypher": "User", "count": 1} in json.loads(done.stdout)
-#    assert "pandas.core" not in done.stderr
+    assert "pandas.core" not in done.stderr
 
 
 def test_another_programs_graph_is_left_alone(neo4j_store):

@@ -1,0 +1,171 @@
+"""Loading and write-back on Neo4j, beside py2neo's bulk merge of the same rows under the same constraints.
+
+    python -m benchmarks.neo4j_load MESSAGES.csv
+
+The file is read and derived once, outside the timing. Both sides then start from Arrow tables and an empty database
+on one warm, throwaway server. CPU time is the server's plus the client's.
+"""
+
+import argparse
+import os
+import time
+from collections.abc import Callable
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import py2neo
+import pyarrow as pa
+from py2neo.bulk import merge_nodes, merge_relationships
+
+from graphdb.locate import open_store
+from graphdb.neo4j import layout
+from graphdb.neo4j.server import LocalServer
+from graphdb.runs import Run
+from graphdb.schema import NODE_TABLES, RELATIONSHIPS, TABLES, USERS
+from ingest.load import load_files
+
+SCORED_USERS = 50_000
+
+
+class Bench:
+    def __init__(self, server: LocalServer, batch_sizes: list[int], repeats: int) -> None:
+        login = server.start()
+        self.server, self.batch_sizes, self.repeats = server.process(), batch_sizes, repeats
+        self.store = open_store(login.uri, password=login.password)
+        self.graph = py2neo.Graph(login.uri, auth=(login.username, login.password))
+
+    def empty(self) -> None:
+        """Leave no data, and all constraints and indexes."""
+        self.graph.run("MATCH ()-[x]->() CALL (x) { DELETE x } IN TRANSACTIONS OF 50000 ROWS")
+        self.graph.run("MATCH (x) CALL (x) { DELETE x } IN TRANSACTIONS OF 50000 ROWS")
+        with self.store.writing("define the schema"):
+            pass
+
+    def timed(self, name: str, work: Callable[[], object], prepare: Callable[[], object]) -> np.ndarray:
+        """The least wall time and the least CPU time of several tries."""
+        costs = []
+        for _ in range(self.repeats):
+            prepare()
+            start = self._clocks()
+            work()
+            costs.append(self._clocks() - start)
+        wall, server, client = min(costs, key=lambda cost: cost[1] + cost[2])
+        wall = min(wall, *(cost[0] for cost in costs))
+        print(f"  {name:<34} {wall:6.2f} s {server + client:6.2f} CPU s (server {server:.2f})", flush=True)
+        return np.array([wall, server + client])
+
+    def compare(self, ours: Callable[[], object], theirs: Callable[[int], object], prepare: Callable[[], object]) -> None:
+        peer = [self.timed(f"py2neo, batches of {size:,}", partial(theirs, size), prepare) for size in self.batch_sizes]
+        wall, cpu = np.min(peer, axis=0) / self.timed("newsgraph", ours, prepare)
+        print(f"  newsgraph is {wall:.1f}x as fast, and {cpu:.1f}x by CPU time")
+
+    def load(self, tables: dict[str, pa.Table]) -> None:
+        with self.store.writing("load"):
+            for name, rows in tables.items():
+                self.store.upsert(name, rows)
+
+    def merge(self, tables: dict[str, pa.Table], size: int) -> None:
+        for table in (table for table in NODE_TABLES if table.name in tables):
+            rows = tables[table.name]
+            names = [column.name for column in table.properties() if column.name in rows.column_names]
+            for batch in lists(rows.select(names), size):
+                merge_nodes(self.graph.auto(), batch, (table.label, "id"), keys=names)
+        for edge in (edge for edge in RELATIONSHIPS if edge.table.name in tables):
+            rows = tables[edge.table.name]
+            if not {edge.start, edge.end} <= set(rows.column_names):
+                continue
+            names = [column.name for column in edge.properties if column.name in rows.column_names]
+            rows = rows.filter(rows[edge.start].is_valid()).select([edge.start, edge.end, *names])
+            start, end = ((layout.label(table), "id") for table in (edge.start_table, edge.end_table))
+            for batch in lists(rows.filter(rows[edge.end].is_valid()), size):
+                triples = [(row[0], row[2:] if names else {}, row[1]) for row in batch]
+                key = (edge.type, *edge.table.key[2:])
+                merge_relationships(self.graph.auto(), triples, key, start, end, keys=names or None)
+
+    def write_back(self, width: int) -> None:
+        ids = pa.array([f"user {number}" for number in range(SCORED_USERS)])
+        rng, rows = np.random.default_rng(0), {}
+
+        def prepare() -> None:
+            vectors = pa.FixedSizeListArray.from_arrays(rng.random(len(ids) * width, np.float32), width)
+            columns = {"id": ids, "risk": rng.random(len(ids)), "embedding": vectors}
+            rows["users"] = pa.table(columns).cast(USERS.arrow_schema(columns))
+            self.graph.run(f"DROP INDEX {layout.vector_index(USERS)} IF EXISTS")
+
+        def ours() -> None:
+            self.store.write_results(Run("score", "account", "benchmark", 0), rows)
+
+        def theirs(size: int) -> None:
+            stamp = pa.repeat(os.urandom(6).hex(), len(ids))
+            self.merge({"users": rows["users"].append_column("account_run", stamp)}, size)
+
+        print(f"Write back a score and a vector of {width} for {len(ids):,} accounts, without the vector index")
+        self.store.upsert("users", pa.table({"id": ids}))
+        for warm_up in (partial(theirs, 10_000), ours):
+            prepare()
+            warm_up()
+        self.compare(ours, theirs, prepare)
+        self.timed("building the vector index", partial(self.graph.run, "CALL db.awaitIndexes(600)"), self._reindex)
+
+    def _reindex(self) -> None:
+        name = layout.vector_index(USERS)
+        self.graph.run(f"DROP INDEX {name} IF EXISTS")
+        self.graph.run(layout.definitions()[name])
+
+    def neighbourhoods(self, articles: pa.ChunkedArray) -> None:
+        read = partial(self.store.read, "engagements", where={"article": articles})
+        self.timed(f"{len(read()):,} edges of {len(articles)} articles", read, lambda: None)
+
+    def _clocks(self) -> np.ndarray:
+        return np.array([time.perf_counter(), sum(self.server.cpu_times()[:2]), time.process_time()])
+
+
+def lists(rows: pa.Table, size: int):
+    """Batches of rows as Python lists, with times as integers: py2neo is slow to pack a `datetime`."""
+    for start in range(0, len(rows), size):
+        columns = (c.cast(pa.int64()) if pa.types.is_timestamp(c.type) else c for c in rows.slice(start, size).columns)
+        yield [list(row) for row in zip(*(column.to_pylist() for column in columns), strict=True)]
+
+
+def derived_tables(messages: Path, folder: Path) -> dict[str, pa.Table]:
+    with closing(open_store(folder)) as store:
+        load_files(store, [messages])
+        tables = {name: store.read(name) for name in TABLES}
+    return {
+        name: rows.select([column for column in rows.column_names if rows[column].null_count < len(rows)])
+        for name, rows in tables.items()
+        if len(rows)
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("messages", type=Path, help="any file that 'newsgraph ingest' reads")
+    parser.add_argument("--batch-sizes", type=int, nargs="+", default=[2_000, 10_000, 50_000], help="py2neo's")
+    parser.add_argument("--repeats", type=int, default=1)
+    parser.add_argument("--widths", type=int, nargs="*", default=[16, 128], help="of the vectors written back")
+    arguments = parser.parse_args()
+    with TemporaryDirectory() as folder:
+        tables = derived_tables(arguments.messages, Path(folder, "embedded"))
+        server = LocalServer(Path(folder, "neo4j"), memory="3g")
+        try:
+            bench = Bench(server, arguments.batch_sizes, arguments.repeats)
+            sample = {name: rows.slice(0, 30_000) for name, rows in tables.items()}
+            for warm_up in (partial(bench.load, sample), partial(bench.merge, sample, 10_000)):
+                bench.empty()
+                warm_up()
+            print("Load", ", ".join(f"{len(rows):,} {name}" for name, rows in tables.items()))
+            bench.compare(partial(bench.load, tables), partial(bench.merge, tables), bench.empty)
+            bench.neighbourhoods(tables["articles"]["id"].sort().slice(0, 100))
+            bench.empty()
+            for width in arguments.widths:
+                bench.write_back(width)
+        finally:
+            server.stop()
+
+
+if __name__ == "__main__":
+    main()

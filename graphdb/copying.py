@@ -1,0 +1,51 @@
+"""A whole workspace from one store to another: the way to move it, and to back it up."""
+
+import logging
+
+from graphdb.errors import InputError, NoWorkspaceError
+from graphdb.progress import step
+from graphdb.schema import TABLES
+from graphdb.state import State
+from graphdb.store import Store
+
+log = logging.getLogger("newsgraph")
+
+
+def copy_store(source: Store, target: Store) -> dict[str, int]:
+    """Copy every table into an empty store, or complete a copy that broke off. Returns the rows in each table.
+
+    The copy has its own id, since the two may now grow apart.
+    """
+    # Before any lock is taken, since both may be one store under two names.
+    _check_target(target, source, source.state())
+    # A write that changes nothing keeps other writers out, so the copy is of one version.
+    with source.writing("copy"):
+        state = source.state()
+        for description in state.unfinished:
+            log.warning("Unfinished: %s. The copy holds it as far as it came.", description)
+        description = _description(source, state)
+        with target.writing(description), step("Copying tables", len(TABLES)) as advance:
+            before = target.state()
+            _check_target(target, source, state)
+            for table in TABLES:
+                target.upsert(table, source.read(table))
+                advance(1)
+            # An emptied store's caches are named by versions that must not come back.
+            earlier = 0 if description in before.unfinished else before.version
+            target.adopt_versions(earlier + state.version, state.data_version)
+            return target.counts()
+
+
+def _description(source: Store, state: State) -> str:
+    return f"copy from {source.location} (workspace {state.id[:8]}, version {state.version})"
+
+
+def _check_target(target: Store, source: Store, original: State) -> None:
+    try:
+        state = target.state()
+    except NoWorkspaceError:
+        return
+    if state.id == original.id:
+        raise InputError(f"{target.location} is the workspace itself. Copy to a new folder or an empty database.")
+    if _description(source, original) not in state.unfinished and any(target.counts().values()):
+        raise InputError(f"{target.location} is not empty. Copy to a new folder or an empty database.")
