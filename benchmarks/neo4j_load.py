@@ -57,7 +57,9 @@ class Bench:
         print(f"  {name:<34} {wall:6.2f} s {server + client:6.2f} CPU s (server {server:.2f})", flush=True)
         return np.array([wall, server + client])
 
-    def compare(self, ours: Callable[[], object], theirs: Callable[[int], object], prepare: Callable[[], object]) -> None:
+    def compare(
+        self, ours: Callable[[], object], theirs: Callable[[int], object], prepare: Callable[[], object]
+    ) -> None:
         peer = [self.timed(f"py2neo, batches of {size:,}", partial(theirs, size), prepare) for size in self.batch_sizes]
         wall, cpu = np.min(peer, axis=0) / self.timed("newsgraph", ours, prepare)
         print(f"  newsgraph is {wall:.1f}x as fast, and {cpu:.1f}x by CPU time")

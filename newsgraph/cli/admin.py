@@ -29,7 +29,9 @@ def copy(
     to: Annotated[str, typer.Option(metavar="WHERE", help="A new folder, or the address of an empty Neo4j database.")],
 ) -> Any:
     """Copy the whole workspace, with its models and results: to move it, or to back it up."""
-    return workspace.copy(to, username=os.environ.get("NEO4J_TO_USERNAME"), password=os.environ.get("NEO4J_TO_PASSWORD"))
+    return workspace.copy(
+        to, username=os.environ.get("NEO4J_TO_USERNAME"), password=os.environ.get("NEO4J_TO_PASSWORD")
+    )
 
 
 @neo4j.command()

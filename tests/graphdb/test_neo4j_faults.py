@@ -2,11 +2,13 @@
 
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from itertools import count
 from subprocess import PIPE
 
+import psutil
 import pyarrow as pa
 import pytest
 
@@ -112,6 +114,7 @@ def test_a_writer_that_lost_its_turn_stops(neo4j_store):
 def test_a_writer_waits_for_another_until_that_is_killed(neo4j_store):
     program = """
 import sys
+import time
 from graphdb.locate import open_store
 with open_store(sys.argv[1]).writing("hold"):
     print("holding", flush=True)
@@ -125,3 +128,38 @@ with open_store(sys.argv[1]).writing("hold"):
             waiting.result(1)
         holder.kill()
         assert len(waiting.result(60).new) == 1
+
+
+def test_a_load_outlasts_a_crash_of_the_server(neo4j_store, neo4j_server):
+    with ThreadPoolExecutor() as pool, neo4j_store.writing("load"):
+        neo4j_store.upsert("follows", pa.table({"user": ["u"], "target": ["v"]}))
+        crash(neo4j_server)
+        pool.submit(neo4j_server.start)
+        neo4j_store.upsert("follows", pa.table({"user": ["u", "v"], "target": ["v", "w"]}))
+    assert neo4j_store.read("follows").sort_by("user").to_pydict() == {"user": ["u", "v"], "target": ["v", "w"]}
+    assert neo4j_store.state().unfinished == []
+
+
+@pytest.mark.skipif(not hasattr(psutil, "RLIMIT_FSIZE"), reason="only Linux can limit another process's files")
+def test_a_full_disk_on_the_server_is_one_line_and_a_rerun_completes_the_load(neo4j_store, neo4j_server, monkeypatch):
+    rows = pa.table({"user": ["u", "v"], "target": ["v", "w"]})
+    monkeypatch.setattr("graphdb.neo4j.connection.WRITER_PATIENCE_SECONDS", 1)
+    try:
+        with pytest.raises(StoreError, match=r"\A.*disk.*\Z"), neo4j_store.writing("load"):  # noqa: PT012
+            neo4j_store.upsert("follows", rows[:1])
+            neo4j_server.process().rlimit(psutil.RLIMIT_FSIZE, (1, 1))
+            neo4j_store.upsert("follows", rows)
+    finally:
+        crash(neo4j_server)
+        neo4j_server.start()
+    assert neo4j_store.state().unfinished == ["load"]
+    with neo4j_store.writing("load"):
+        neo4j_store.upsert("follows", rows)
+    assert (neo4j_store.read("follows").sort_by("user"), neo4j_store.state().unfinished) == (rows, [])
+
+
+def crash(server):
+    process = server.process()
+    process.kill()
+    while server.process():
+        time.sleep(0.01)
