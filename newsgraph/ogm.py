@@ -3,6 +3,7 @@
 There is a class for each node label of the schema, such as `ogm.Article`. The objects are for reading.
 """
 
+from datetime import UTC, datetime
 from typing import Any
 
 from graphdb.errors import InputError
@@ -26,6 +27,14 @@ class ReadOnlyRepository(Repository):
         raise InputError(_READ_ONLY)
 
     delete = create = merge = push = save
+
+
+class _Time(Property):
+    """py2neo has its own type for times, and drops their zone."""
+
+    def __get__(self, instance: Model, owner: type) -> datetime | None:
+        value = super().__get__(instance, owner)
+        return None if value is None else value.to_native().replace(tzinfo=UTC)
 
 
 def repository(workspace: Workspace) -> ReadOnlyRepository:
@@ -55,7 +64,7 @@ def _neighbours(relationship: str, *, outgoing: bool) -> property:
 
 def _model(table: Table) -> type[Model]:
     members: dict[str, Any] = {"__primarykey__": "id", "__doc__": table.doc, "__module__": __name__}
-    members |= {column.name: Property() for column in table.properties()}
+    members |= {column.name: _Time() if column.type == "time" else Property() for column in table.properties()}
     for edge in RELATIONSHIPS:
         if edge.start_table == table.name:
             members[edge.type.lower()] = _neighbours(edge.type, outgoing=True)

@@ -1,5 +1,6 @@
 """The driver: retried transactions, and its failures as one line each."""
 
+import logging
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -12,8 +13,12 @@ from graphdb.neo4j.address import Address
 
 T = TypeVar("T")
 
-READER_PATIENCE_SECONDS = 3
-WRITER_PATIENCE_SECONDS = 120
+log = logging.getLogger("newsgraph")
+# Without a handler, Python would print the driver's note on every retry.
+logging.getLogger("neo4j").addHandler(logging.NullHandler())
+
+QUIET_RETRY_SECONDS = 3
+PATIENCE_SECONDS = 120
 """How long a write outlasts a server that has gone: enough for a restart with recovery."""
 
 
@@ -49,14 +54,12 @@ class Connection:
         )
 
     def read(self, work: Callable[[neo4j.ManagedTransaction], T], *, patient: bool = False, **settings: Any) -> T:
-        patience = WRITER_PATIENCE_SECONDS if patient else READER_PATIENCE_SECONDS
-        with self.explained(), self.session(max_transaction_retry_time=patience, **settings) as session:
-            return session.execute_read(work)
+        """Run `work` in one transaction. A `patient` read is part of a write, and waits as long as that would."""
+        return self._retried(work, write=False, patient=patient, **settings)
 
     def write(self, work: Callable[[neo4j.ManagedTransaction], T]) -> T:
         """Run `work` in one transaction. It may run again even after it has committed, if the answer was lost."""
-        with self.explained(), self.session(write=True, max_transaction_retry_time=WRITER_PATIENCE_SECONDS) as session:
-            return session.execute_write(work)
+        return self._retried(work, write=True, patient=True)
 
     def fetch(self, query: str, parameters: Mapping[str, Any] | None = None, *, patient: bool = False) -> list[Any]:
         return self.read(lambda tx: list(tx.run(query, dict(parameters or {}))), patient=patient)
@@ -72,6 +75,22 @@ class Connection:
             yield
         except (Neo4jError, DriverError) as error:
             raise StoreError(self._explain(error)) from error
+
+    def _retried(
+        self, work: Callable[[neo4j.ManagedTransaction], T], *, write: bool, patient: bool, **settings: Any
+    ) -> T:
+        def attempt(seconds: float) -> T:
+            with self.session(write=write, max_transaction_retry_time=seconds, **settings) as session:
+                return session.execute_write(work) if write else session.execute_read(work)
+
+        with self.explained():
+            try:
+                return attempt(QUIET_RETRY_SECONDS)
+            except (Neo4jError, DriverError) as error:
+                if not (patient and self._verified and error.is_retryable()):
+                    raise
+            log.warning("Neo4j at %s does not take the write. Trying for %s s more.", self.address, PATIENCE_SECONDS)
+            return attempt(PATIENCE_SECONDS)
 
     def _explain(self, error: Neo4jError | DriverError) -> str:
         code = error.code if isinstance(error, Neo4jError) else ""

@@ -100,7 +100,7 @@ class LocalServer:
         with step("Stopping Neo4j"), suppress(psutil.NoSuchProcess):
             process.terminate()
             deadline = time.monotonic() + _STOP_SECONDS
-            while _is_alive(process):
+            while is_alive(process):
                 if time.monotonic() > deadline:
                     raise StoreError(f"Neo4j (process {process.pid}) is still stopping. See {self.home / 'logs'}.")
                 time.sleep(0.05)
@@ -161,7 +161,7 @@ class LocalServer:
         deadline = time.monotonic() + _START_SECONDS
         connection = Connection(Address(login.uri, None, login.username, login.password))
         with step("Starting Neo4j"), closing(connection):
-            while _is_alive(process) and time.monotonic() < deadline:
+            while is_alive(process) and time.monotonic() < deadline:
                 try:
                     connection.fetch("RETURN 1")
                 except StoreError as error:
@@ -226,7 +226,8 @@ def _port(login: Login) -> int:
     return int(login.uri.rpartition(":")[2])
 
 
-def _is_alive(process: psutil.Process) -> bool:
+def is_alive(process: psutil.Process) -> bool:
     with suppress(psutil.NoSuchProcess):
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+        # Its first thread can end while others still hold the port and the files.
+        return process.is_running() and (process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1)
     return False

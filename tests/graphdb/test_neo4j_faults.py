@@ -17,6 +17,7 @@ from graphdb.locate import open_store
 from graphdb.neo4j.address import Address
 from graphdb.neo4j.connection import Connection
 from graphdb.neo4j.lease import Lease
+from graphdb.neo4j.server import is_alive
 from graphdb.runs import Run, active_run
 from ingest.load import load_files
 
@@ -143,7 +144,7 @@ def test_a_load_outlasts_a_crash_of_the_server(neo4j_store, neo4j_server):
 @pytest.mark.skipif(not hasattr(psutil, "RLIMIT_FSIZE"), reason="only Linux can limit another process's files")
 def test_a_full_disk_on_the_server_is_one_line_and_a_rerun_completes_the_load(neo4j_store, neo4j_server, monkeypatch):
     rows = pa.table({"user": ["u", "v"], "target": ["v", "w"]})
-    monkeypatch.setattr("graphdb.neo4j.connection.WRITER_PATIENCE_SECONDS", 1)
+    monkeypatch.setattr("graphdb.neo4j.connection.PATIENCE_SECONDS", 1)
     try:
         with pytest.raises(StoreError, match=r"\A.*disk.*\Z"), neo4j_store.writing("load"):  # noqa: PT012
             neo4j_store.upsert("follows", rows[:1])
@@ -161,5 +162,5 @@ def test_a_full_disk_on_the_server_is_one_line_and_a_rerun_completes_the_load(ne
 def crash(server):
     process = server.process()
     process.kill()
-    while server.process():
+    while is_alive(process):
         time.sleep(0.01)

@@ -20,7 +20,7 @@ def test_objects_have_the_schemas_properties_and_neighbours(neo4j_db):
         repository = ogm.repository(workspace)
 
     article = repository.get(ogm.Article, "a")
-    assert (article.title, article.label, article.published_at.to_native()) == ("Hi", None, NOON)
+    assert (article.title, article.label, article.published_at) == ("Hi", None, NOON)
     assert [source.id for source in article.published_by] == ["s"]
     [user] = article.engaged_by
     assert [(type(other), other.id) for other in user.follows] == [(ogm.Source, "s"), (ogm.User, "v")]
