@@ -106,7 +106,9 @@ class FangDetector:
         return Prediction(
             scores.logits.double().softmax(dim=1).numpy()[np.searchsorted(articles, asked)],
             scores.embeddings(social) if embed else {},
-            {"attention": scores.attention(social, asked)} if explain and isinstance(self._network, Fang) else {},
+            {"attention": scores.attention(social, asked)}
+            if (explain or embed) and isinstance(self._network, Fang)
+            else {},
         )
 
     def save(self) -> dict[str, bytes]:

@@ -23,8 +23,8 @@ class FangSettings(Settings):
     fanouts: tuple[int, ...] = between((16, 4), 1, 1024)
     max_engagements: int = between(100, 1, 10_000)
 
-    epochs: int = between(12, 1)
-    patience: int = between(3, 1)
+    epochs: int = between(10, 1)
+    patience: int = between(4, 1)
     batch_size: int = between(32, 1)
     learning_rate: float = between(0.005, 1e-6, 1)
     weight_decay: float = between(5e-4, 0, 1)
