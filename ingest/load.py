@@ -49,6 +49,10 @@ def load_files(store: Store, paths: Sequence[str | Path], options: Options | Non
             for hook in hooks():
                 hook(load)
         save_rejects(report, Path(options.rejects) if options.rejects else None, store, description)
+    if options.fetch:
+        from ingest.fetch.pages import fetch_pages
+
+        fetch_pages(load)
     for tally in report.tallies.values():
         passed = [f"{count:,} {what}" for what, count in tally.skips.most_common()]
         if passed:

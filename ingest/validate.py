@@ -37,7 +37,7 @@ def validate(table: str, rows: pa.Table, dialect: Dialect) -> tuple[pa.Table, np
     plain, size = PLAIN[table], len(rows)
     faults: dict[int, str] = {}
     cells = {
-        name: _parse(plain.columns[name], plain, rows[name].combine_chunks(), dialect, faults)
+        name: _parse(plain.columns[name], plain, _whole(rows[name]), dialect, faults)
         for name in rows.column_names
         if name != LINE
     }
@@ -64,6 +64,11 @@ def validate(table: str, rows: pa.Table, dialect: Dialect) -> tuple[pa.Table, np
     cells = {name: values for name, values in cells.items() if values.null_count < size or name in _FOUND_IN_TEXT}
     valid = pa.table(_completed(plain, cells, size))
     return valid.filter(usable) if faults else valid, np.flatnonzero(usable), faults
+
+
+def _whole(cells: pa.ChunkedArray) -> pa.Array:
+    """Combining would copy even a single chunk."""
+    return cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()
 
 
 def _parse(column: Column, plain: Plain, cells: pa.Array, dialect: Dialect, faults: dict[int, str]) -> pa.Array:

@@ -143,7 +143,7 @@ class EmbeddedStore(Store):
     @contextmanager
     def _opened(self) -> Iterator[duckdb.DuckDBPyConnection]:
         with connect(str(self._file)) as connection:
-            connection.execute("SET preserve_insertion_order = false")
+            connection.execute("SET preserve_insertion_order = false; SET write_buffer_row_group_count = 1")
             self._read_state(connection)
             extend_tables(connection)
             yield connection

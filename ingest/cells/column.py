@@ -68,6 +68,13 @@ def holds(cells: pa.Array, characters: bytes) -> bool:
 
 def trimmed(cells: pa.Array) -> pa.Array:
     """Text without surrounding space, and null where none is left."""
+    offsets = np.frombuffer(cells.buffers()[1], np.int32)[cells.offset : cells.offset + len(cells) + 1]
+    filled = offsets[1:] > offsets[:-1]
+    data = np.frombuffer(cells.buffers()[2] or b"", np.int8)
+    # Most columns need nothing: each cell starts and ends with visible ASCII. Other bytes are negative here.
+    ends = np.concatenate([data[offsets[:-1][filled]], data[offsets[1:][filled] - 1]])
+    if len(ends) == 2 * (len(cells) - cells.null_count) and ends.min(initial=127) > ord(" "):
+        return cells
     cells = pc.utf8_trim_whitespace(cells)
     return cells if pc.min(pc.binary_length(cells)).as_py() else only(cells, pc.not_equal(cells, ""))
 

@@ -18,7 +18,7 @@ class Forest:
     def __init__(self, posts: pa.Table, *, whole: bool) -> None:
         self.posts, self.whole = posts, whole
         self.places = np.arange(len(posts), dtype=np.int32)
-        parents = self.place_of(pc.coalesce(*(posts[name] for name in PARENTS)))
+        parents = self.place_of(_parents(posts))
         self.parent = np.where(parents < 0, self.places, parents)
         self.root = last_of_chain(self.parent)
         self.is_repost = posts["repost_of"].is_valid().to_numpy()
@@ -44,11 +44,18 @@ class Forest:
 def place_among(values: pa.ChunkedArray, among: pa.ChunkedArray) -> np.ndarray:
     """Where each value is among distinct others, or -1."""
     # Hashing the values is cheaper than hashing all ids, since many posts share a parent.
+    if values.null_count == len(values):
+        return np.full(len(values), -1, np.int32)
     distinct = values.combine_chunks().dictionary_encode()
     hits = pc.index_in(among, distinct.dictionary).fill_null(-1).to_numpy()
     places = np.full(len(distinct.dictionary) + 1, -1, np.int32)
     places[hits[hits >= 0]] = np.flatnonzero(hits >= 0)
     return places[distinct.indices.fill_null(-1).to_numpy()]
+
+
+def _parents(posts: pa.Table) -> pa.ChunkedArray:
+    used = [posts[name] for name in PARENTS if posts[name].null_count < len(posts)]
+    return pc.coalesce(*used) if len(used) > 1 else (used or [posts[PARENTS[0]]])[0]
 
 
 def _relatives(store: Store, ids: pa.ChunkedArray) -> pa.Table | None:
@@ -60,7 +67,7 @@ def _relatives(store: Store, ids: pa.ChunkedArray) -> pa.Table | None:
             children = [store.read("posts", ["id"], {name: level["id"]})["id"] for name in PARENTS]
             wanted = pa.chunked_array([chunk for column in children for chunk in column.chunks], pa.string())
         else:
-            wanted = pc.coalesce(*(level[name] for name in PARENTS)).drop_null()
+            wanted = _parents(level).drop_null()
         wanted = wanted.filter(pc.invert(pc.is_in(wanted, found["id"])))
         if len(wanted):
             level = store.read("posts", _COLUMNS, {"id": wanted.unique()})

@@ -94,14 +94,19 @@ def _engaged(
     engages = forest.posts["user"].is_valid().to_numpy() & ~forest.is_report
     found = [
         through(np.flatnonzero(engages), forest.root),
-        through(np.flatnonzero(engages & (reposted != forest.root)), reposted),
-        through(np.flatnonzero(engages & (reposted != forest.places)), forest.places),
+        through(np.flatnonzero(engages & (reposted != forest.root) & (counts[reposted] > 0)), reposted),
+        through(np.flatnonzero(engages & (reposted != forest.places) & (counts > 0)), forest.places),
     ]
     post, link = np.concatenate(found, axis=1)
-    if len(post) == found[0].shape[1]:
-        return post, link
-    _, first = np.unique(post * len(owners) + article_of[link], return_index=True)
-    return post[first], link[first]
+    # Only a post with articles of its own, or of what it reposts, can reach one article twice.
+    doubtful = np.zeros(len(counts), bool)
+    doubtful[post[found[0].shape[1] :]] = True
+    rows = np.flatnonzero(doubtful[post])
+    keep = ~doubtful[post]
+    keep[rows[np.unique(post[rows].astype(np.int64) * len(owners) + article_of[link[rows]], return_index=True)[1]]] = (
+        True
+    )
+    return post[keep], link[keep]
 
 
 def _stances(forest: Forest, post: np.ndarray) -> dict[str, pa.ChunkedArray]:

@@ -18,7 +18,9 @@ from ingest import limits
 from ingest.files.rows import HEADER_ROWS, LINE, Reject, column_names, find_header
 from ingest.files.text import CUT_OFF, UNDECODED, is_decoded, read_line
 
-BLOCK = 16 * limits.MEGABYTE
+BLOCK = 1 << 19
+"""Characters parsed at once: few enough to stay in the processor's cache."""
+_BATCH_BLOCKS = 32
 _SEPARATORS = ",\t;|"
 
 
@@ -47,6 +49,12 @@ def find_layout(head: str, known: Collection[str]) -> Layout:
 
 def read_tables(text: IO[str], layout: Layout, reject: Reject) -> Iterator[pa.Table]:
     """Tables of text with a line column. An empty cell is null."""
+    blocks = _blocks(text, layout, reject)
+    while batch := list(islice(blocks, _BATCH_BLOCKS)):
+        yield pa.concat_tables(batch).combine_chunks()
+
+
+def _blocks(text: IO[str], layout: Layout, reject: Reject) -> Iterator[pa.Table]:
     lines = _Lines(text)
     for _ in range(layout.lines_above):
         next(lines, None)

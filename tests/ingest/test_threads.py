@@ -143,7 +143,7 @@ def test_both_stores_derive_the_same(any_store, write, rows):
 def test_a_load_that_broke_off_outside_a_transaction_is_completed_by_running_it_again(
     tmp_path, write, rows, monkeypatch, writes
 ):
-    posts = random_posts(random.Random(writes), 40)
+    posts = random_posts(random.Random(2), 60)
     path, store = write("posts.jsonl", as_lines(posts.values())), open_store(tmp_path / "db")
     load_files(store, [write("users.csv", "id\nu\n")])
     run, allowed = store._run, iter(range(writes))

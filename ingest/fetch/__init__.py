@@ -1,0 +1,1 @@
+"""`ingest --fetch`: the only part of loading that uses the network."""
