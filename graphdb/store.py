@@ -214,6 +214,14 @@ class Store(ABC):
         """End a write with these versions, so that a copy's runs are as current as the original's."""
         self._save_state(dataclasses.replace(self.state(), version=version, data_version=data_version))
 
+    def queue_folder(self) -> Path:
+        """Where writes wait while another command holds the store. Unlike a cache, it must not be deleted."""
+        from hashlib import sha256
+
+        from platformdirs import user_state_path
+
+        return user_state_path("newsgraph") / "queues" / sha256(self.location.encode()).hexdigest()[:16]
+
     def compact(self) -> None:  # noqa: B027
         """Rewrite the store so that deleted bytes leave the disk, where the store can. Call it outside any write."""
 

@@ -79,6 +79,9 @@ class EmbeddedStore(Store):
             self._runner = runner = self._runner or CypherRunner(self)
         return runner.run(text, parameters or {}, timeout=timeout, max_rows=max_rows, fresh=fresh)
 
+    def queue_folder(self) -> Path:
+        return self.folder / "newsgraph-queue"
+
     def compact(self) -> None:
         if not self._file.exists():
             return

@@ -28,7 +28,7 @@ log = logging.getLogger("newsgraph")
 _HEAD_BYTES = 1 << 18
 _SAMPLE_RECORDS = 50
 _BATCH_ROWS = 50_000
-_CLUTTER = ("__MACOSX", "__pycache__", "newsgraph-cache", "Thumbs.db")
+_CLUTTER = ("__MACOSX", "__pycache__", "newsgraph-cache", "newsgraph-queue", "Thumbs.db")
 
 Kind = Literal["delimited", "json", "parquet", "sheet", "archive", "binary"]
 
