@@ -37,7 +37,7 @@ def score(
     whole = ids is None and not new
     with store.reading():
         data_version, trained = store.state().data_version, trained_run(store, task)
-        wanted = _wanted(store, spec, ids, new=new)
+        wanted = wanted_ids(store, spec, ids, new=new)
         embed = _writes_embeddings(store, trained, whole=whole)
     if not len(wanted):
         return TABLES[spec.table].arrow_schema(["id"]).empty_table()
@@ -97,7 +97,8 @@ def last_whole_scoring(store: Store, task: str) -> Run | None:
     return next((run for run in runs if run.settings.get("whole")), None)
 
 
-def _wanted(store: Store, task: Task, ids: Sequence[str] | None, *, new: bool) -> pa.Array:
+def wanted_ids(store: Store, task: Task, ids: Sequence[str] | None, *, new: bool) -> pa.Array:
+    """The sorted ids that `score` is asked for."""
     if new:
         stamp = f"{task.name}_run"
         found = sql(f"SELECT id FROM items WHERE {stamp} IS NULL", items=store.read(task.table, ["id", stamp]))

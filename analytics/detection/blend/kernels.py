@@ -19,7 +19,9 @@ KINDS = {
 KIND_OF = {view: kind for kind, views in KINDS.items() for view in views}
 
 # The views compared by a Gaussian kernel, with its sharpness. The others are compared by their dot product.
-_SHARPNESS = {"meaning": 1.1, "style": 0.5, "link": 0.5, "spread": 0.6, "replies": 0.5, "accounts": 0.5, "fang": 0.5}
+_SHARPNESS = {"meaning": 1.1, "spread": 0.6} | dict.fromkeys(
+    ("style", "link", "replies", "taste", "accounts", "fang"), 0.5
+)
 
 # Being of another event, or sharing no account, is no likeness and no unlikeness.
 _UNCENTRED = ("event", "users")
@@ -42,7 +44,8 @@ PRIOR = {
     "accounts": 0.015,
     "fang": 0.03,
     "spread*meaning": 0.03,
-    "spread*taste": 0.03,
+    "spread*taste": 0.02,
+    "meaning*taste": 0.02,
     "event": 0.05,
     "event*meaning": 0.05,
     "event*words": 0.05,
