@@ -49,7 +49,10 @@ class Discovery:
     def _visit(self, path: File | Folder, *, named: bool) -> Iterator[Job]:
         if isinstance(path, File) and path.kind == "archive":
             path = path.contents
-        if reader := self._reader_of(path):
+        reader = self._reader_of(path)
+        if isinstance(path, File):
+            path.release()
+        if reader:
             yield Job(path, reader, named)
         elif isinstance(path, Folder):
             for child in (*path.files(), *path.folders()):

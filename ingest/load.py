@@ -76,6 +76,8 @@ def _read(jobs: list[Job], load: Load, context: Context) -> None:
             job.reader.read(job.input, out)  # type: ignore[attr-defined]
             out.flush()
         context.on_read = lambda _bytes: None
+        if isinstance(job.input, File):
+            job.input.release()
 
 
 def _check_usable(jobs: list[Job], report: Report) -> None:

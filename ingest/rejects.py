@@ -1,9 +1,12 @@
 """Rejected rows, copied to files that can be mended and loaded again."""
 
 import csv
+import io
+import json
 import re
 from collections.abc import Iterator
 from hashlib import sha256
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +14,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphdb.store import Store
-from ingest.files.json_records import is_lines
 from ingest.files.rows import LINE, as_text
 from ingest.files.text import read_line
 from ingest.files.tree import File
@@ -32,13 +34,13 @@ def save_rejects(report: Report, folder: Path | None, store: Store, description:
         report.warn(f"Rejected {row['file']}, line {row['line']}: it {row['reason']}.")
     folder = folder or store.cache_folder() / "rejected" / sha256(description.encode()).hexdigest()[:8]
     folder.mkdir(parents=True, exist_ok=True)
-    listing = _unused(folder / REASONS_FILE)
-    _write_csv(listing, [["file", "line", "reason"], *(list(row.values()) for row in rejected)], "\t")
+    lines = [["file", "line", "reason"], *(list(row.values()) for row in rejected)]
+    listing = _save(folder / REASONS_FILE, _delimited(lines, "\t"), "utf-8")
     copies = {file.label: _copy(file, reasons, folder) for file, reasons in report.rejections.items()}
     for tally in (tally for tally in report.tallies.values() if tally.rejected):
         tally.rejected_to = str(copies.get(tally.file) or listing)
-    count = f"{len(rejected):,} rejected {'line is' if len(rejected) == 1 else 'lines are'}"
-    report.warn(f"{count} in {folder}, with the reasons, to be mended and loaded again.")
+    many = f"{len(rejected):,} rejected {'line is' if len(rejected) == 1 else 'lines are'}"
+    report.warn(f"{many} in {folder}, with the reasons, to be mended and loaded again.")
 
 
 def restored(rows: pa.Table) -> pa.Table:
@@ -50,25 +52,21 @@ def restored(rows: pa.Table) -> pa.Table:
 
 
 def _copy(file: File, reasons: dict[int, str], folder: Path) -> Path | None:
-    """None for a file whose rows mean nothing apart from it."""
+    """In the file's own encoding, so that the same options load it. None where rows mean nothing apart from it."""
     stem = re.sub(r"[^\w-]+", "_", file.name.partition(".")[0])[:100]
-    if file.kind == "json" and is_lines(file.head):
-        path = _unused(folder / f"{stem}.jsonl")
-        with path.open("w", encoding="utf-8", errors="surrogateescape") as copy:
-            copy.writelines(f"{line}\n" for line in _lines(file, set(reasons)).values())
-    elif file.kind == "json":
-        if not (records := [record for line, record in file.records(lambda _line, _reason: None) if line in reasons]):
-            return None
-        path = _unused(folder / f"{stem}.jsonl")
-        path.write_text("".join(f"{as_text(record)}\n" for record in records), encoding="utf-8")
-    elif file.columns and not file.headless:
-        path = _unused(folder / f"{stem}.csv")
-        names = [name for name in file.columns if name not in (REASON, "rejected_line")]
-        rows = ([line, reasons[line], *cells] for line, cells in sorted(_cells(file, names, set(reasons))))
-        _write_csv(path, [["rejected_line", REASON, *names], *rows], ",")
-    else:
+    encoding = file.context.encoding if file.kind in ("json", "delimited") else "utf-8-sig"
+    if file.kind == "json":
+        if file.is_json_lines:
+            lines = list(_lines(file, set(reasons)).values())
+        else:
+            lines = [json.dumps(record) for line, record in file.records(lambda _line, _why: None) if line in reasons]
+        text = "".join(f"{line}\n" for line in lines)
+        return _save(folder / f"{stem}.jsonl", text, encoding.removesuffix("-sig")) if lines else None
+    if file.headless or not file.columns:
         return None
-    return path
+    names = [name for name in file.columns if name not in (REASON, "rejected_line")]
+    rows = ([line, reasons[line], *cells] for line, cells in sorted(_cells(file, names, set(reasons))))
+    return _save(folder / f"{stem}.csv", _delimited([["rejected_line", REASON, *names], *rows], ","), encoding)
 
 
 def _cells(file: File, names: list[str], lines: set[int]) -> Iterator[tuple[int, list[Any]]]:
@@ -89,21 +87,19 @@ def _lines(file: File, numbers: set[int]) -> dict[int, str]:
         return {number: line.rstrip("\n") for number, line in numbered if number in numbers}
 
 
-def _write_csv(path: Path, rows: list[list[Any]], separator: str) -> None:
-    with path.open("w", newline="", encoding="utf-8", errors="surrogateescape") as copy:
-        cells = (
-            [
-                ""
-                if cell is None
-                else re.sub(f"^(?={_FORMULA})", "'", cell if isinstance(cell, str) else as_text(cell))
-                for cell in row
-            ]
-            for row in rows
-        )
-        csv.writer(copy, delimiter=separator).writerows(cells)
+def _delimited(rows: list[list[Any]], separator: str) -> str:
+    def defused(cell: Any) -> str:
+        text = "" if cell is None else cell if isinstance(cell, str) else as_text(cell)
+        return f"'{text}" if re.match(_FORMULA, text) else text
+
+    csv.writer(text := io.StringIO(), delimiter=separator).writerows([map(defused, row) for row in rows])
+    return text.getvalue()
 
 
-def _unused(path: Path) -> Path:
-    """An earlier copy may hold the user's corrections, so none is ever overwritten."""
-    names = (path.with_stem(f"{path.stem}-{number}") if number > 1 else path for number in range(1, 1 << 30))
-    return next(name for name in names if not name.exists())
+def _save(path: Path, text: str, encoding: str) -> Path:
+    """An earlier copy may hold the user's corrections, so one that differs is never overwritten."""
+    content = text.encode(encoding, "surrogateescape")
+    names = (path.with_stem(f"{path.stem}-{number}") if number > 1 else path for number in count(1))
+    path = next(name for name in names if not name.exists() or name.read_bytes() == content)
+    path.write_bytes(content)
+    return path

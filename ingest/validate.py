@@ -8,7 +8,7 @@ from graphdb.schema import TABLES
 from graphdb.sql import quoted, sql
 from graphdb.tables import Column
 from ingest.cells import lists, numbers, words
-from ingest.cells.column import Dialect, each_distinct, only, says_nothing, trimmed
+from ingest.cells.column import Dialect, each_distinct, holds, only, says_nothing, trimmed
 from ingest.cells.times import times
 from ingest.files.rows import LINE
 from ingest.limits import ID_BYTES
@@ -29,6 +29,7 @@ _EXPECTED = {
 _ID_COLUMNS = ("id", "item", "node", "post_id")
 _FOUND_IN_TEXT = {"urls": lists.links_in, "hashtags": lists.hashtags_in}
 """Columns of posts that are read from the text, unless the table has them."""
+_DELETED_AUTHORS = pa.array(["[deleted]", "[removed]"])
 _SHOWN_CHARACTERS = 60
 
 
@@ -83,13 +84,15 @@ def _parse(column: Column, plain: Plain, cells: pa.Array, dialect: Dialect, faul
         optional_link = is_id and column.name not in plain.required and not pc.all(pc.ascii_is_decimal(cells)).as_py()
         if optional_link or column.choices or column.type != "text":
             cells = only(cells, pc.invert(says_nothing(cells)))
+        if "users" in (column.refers_to, plain.name) and is_id and holds(cells, b"["):
+            cells = only(cells, pc.invert(pc.is_in(cells, _DELETED_AUTHORS)))
     elif pa.types.is_floating(cells.type):
         cells = only(cells, pc.invert(pc.is_nan(cells)))
     if cells.null_count == len(cells):
         return pa.nulls(len(cells), lists.TEXTS if column.type == "texts" else pa.string())
     try:
         values = words.ids(cells) if is_id else _typed(column, cells, dialect)
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError, pa.ArrowTypeError, AttributeError):
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError, pa.ArrowTypeError):
         values = pa.nulls(len(cells), pa.string())
     if values.null_count > cells.null_count and values.type != lists.TEXTS:
         unread = pc.indices_nonzero(pc.and_(values.is_null(), cells.is_valid()))
@@ -118,11 +121,11 @@ def _typed(column: Column, cells: pa.Array, dialect: Dialect) -> pa.Array:
 
 def _reason(column: Column, cell: pa.Scalar, is_id: bool) -> str:
     text = str(cell.value if pa.types.is_temporal(cell.type) else cell)
-    shown = f"has {column.name} '{text if len(text) <= _SHOWN_CHARACTERS else text[:_SHOWN_CHARACTERS] + '…'}'"
+    shown = f"has {column.name} '{text if len(text) <= _SHOWN_CHARACTERS else text[:_SHOWN_CHARACTERS] + '...'}'"
     if is_id and len(text.encode()) > ID_BYTES:
         return f"{shown}, which is longer than {ID_BYTES:,} bytes"
     if is_id and not pa.types.is_nested(cell.type):
-        return f"{shown}, an id turned into a float that may have lost digits; export the column as text"
+        return f"{shown}, an id that a spreadsheet has turned into a float or a formula; export the column as text"
     return (
         f"{shown}, which is not {'one of ' + ', '.join(column.choices) if column.choices else _EXPECTED[column.type]}"
     )

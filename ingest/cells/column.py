@@ -61,7 +61,7 @@ def only(cells: pa.Array, mask: pa.Array) -> pa.Array:
 
 
 def holds(cells: pa.Array, characters: bytes) -> bool:
-    """Whether any of these ASCII characters may occur in the text: a look at the buffer, far cheaper than a pattern."""
+    """Whether any of these bytes may occur in the text: a look at the buffer, far cheaper than a pattern."""
     data = cells.buffers()[2]
     return data is not None and any((np.frombuffer(data, np.uint8) == byte).any() for byte in characters)
 

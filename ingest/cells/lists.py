@@ -37,7 +37,7 @@ def vectors(cells: pa.Array) -> pa.Array:
         decimal_commas = pc.match_substring_regex(inner, r"^[^.]*(;|\d\s+[-\d])[^.]*$")
         inner = pc.if_else(decimal_commas, pc.replace_substring_regex(inner, r"(\d),(\d)", r"\1.\2"), inner)
         cells = _without_empty_items(pc.ascii_split_whitespace(pc.replace_substring_regex(inner, "[,;|]", " ")))
-    elif not pa.types.is_nested(cells.type):
+    elif not hasattr(cells.type, "value_type"):
         cells = pa.ListArray.from_arrays(np.arange(len(cells) + 1, dtype=np.int32), cells, mask=cells.is_null())
     cells = cells.cast(pa.list_(cells.type.value_type))
     items = cells.flatten()

@@ -109,7 +109,7 @@ def _in_words(text: str) -> datetime | None:
     text = re.sub(r"\s*\(.*\)$", "", re.sub(r"(UTC|GMT)(?=[+-])", "", text))
     zones = {name: hours * 3600 for name, hours in _ZONE_HOURS.items()}
     with suppress(ValueError, OverflowError, Warning), warnings.catch_warnings(action="error"):
-        one, other = (parser.parse(text, datetime(2000 + n, n, n), tzinfos=zones) for n in (1, 3))
+        one, other = (parser.parse(text, default=datetime(2000 + n, n, n), tzinfos=zones) for n in (1, 3))
         numeric = re.match(r"\D*\d\d?([/.-])\d\d?\1", text)
         if one == other and not numeric:
             return one.astimezone(UTC) if one.tzinfo else one.replace(tzinfo=UTC)

@@ -7,7 +7,10 @@ from ingest.cells.column import each_distinct, holds, matches, only
 from ingest.files.rows import column_name
 from ingest.limits import ID_BYTES
 
-_ROUNDED = r"^([a-z]+:)?-?(\d+[.,]0+|\d([.,]\d+)?[eE]\+\d+|\d[.,]\d+[eE]\d+)$"
+_AS_FLOAT = r"\d+[.,]0+|\d([.,]\d+)?[eE]\+\d+|\d[.,]\d+[eE]\d+"
+_WITH_THOUSANDS = "\\d{1,3}(([,\u00a0\u202f]\\d{3})+|(\\.\\d{3}){4,})"
+_SHEET_ERROR = r"#(DIV/0!|REF!|VALUE!|NUM!|NAME\?|N/A|#+)"
+_SPOILED = rf"^([a-z]+:)?-?({_AS_FLOAT}|{_WITH_THOUSANDS}|{_SHEET_ERROR})$"
 _BOOLEANS = dict.fromkeys(("true", "t", "yes", "y", "1", "1.0", "wahr", "vrai", "verdadero", "rumour", "rumor"), True)
 _BOOLEANS |= dict.fromkeys(("false", "f", "no", "n", "0", "0.0", "falsch", "faux", "falso", "non_rumour"), False)
 _SYNONYMS = {"false": "fake", "true": "real", "centre": "center", "val": "validation", "dev": "validation"}
@@ -15,15 +18,15 @@ _SYNONYMS |= {"valid": "validation", "training": "train", "retweet": "repost", "
 
 
 def ids(cells: pa.Array) -> pa.Array:
-    """Null for an id that is too long, or that has been through floating point and so may have lost digits."""
+    """Null for an id that is too long, or that a spreadsheet has taken for a number and may have rounded."""
     if pa.types.is_floating(cells.type):
         digits = 15 if cells.type == pa.float64() else 7
         cells = cells.cast(pa.float64())
         exact = pc.and_(pc.equal(pc.floor(cells), cells), pc.less(pc.abs(cells), 10.0**digits))
         return only(cells, exact).cast(pa.int64()).cast(pa.string())
     cells = cells.cast(pa.string())
-    if holds(cells, b".,+"):
-        cells = only(cells, pc.invert(matches(cells, _ROUNDED)))
+    if holds(cells, b".,+#\xa0\xaf"):
+        cells = only(cells, pc.invert(matches(cells, _SPOILED)))
     lengths = pc.binary_length(cells)
     return cells if (pc.max(lengths).as_py() or 0) <= ID_BYTES else only(cells, pc.less_equal(lengths, ID_BYTES))
 

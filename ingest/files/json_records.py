@@ -1,8 +1,10 @@
 """JSON as a stream of records: one on each line, the items of one array, or documents one after another."""
 
+import io
 import json
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import IO, Any
 
 import orjson
@@ -16,23 +18,22 @@ _BETWEEN = re.compile(r"[\s,\[\]\ufeff]*")
 
 
 def is_json(head: str) -> bool:
-    return bool(re.match(r'\s*(\[\s*)*(\{\s*["}]|\])', head)) or is_lines(head)
+    return bool(re.match(r'[\s\[]*(\{\s*["}]|\])', head)) or is_lines(io.StringIO(head))
 
 
-def read_records(text: IO[str], head: str, reject: Reject) -> Iterator[tuple[int, Any]]:
-    """Each record with the line on which it starts."""
-    return _lines(text, reject) if is_lines(head) else _values(text, reject)
-
-
-def is_lines(head: str) -> bool:
+def is_lines(text: IO[str]) -> bool:
     """Whether one of the first lines is a whole object. Unless it is the very first, the file starts damaged."""
-    lines = [line for line in head.split("\n", 20)[:20] if line.strip()][:5]
-    if lines and lines[0].lstrip().startswith("["):
-        return False
-    return any(line.startswith('{"') and line.rstrip().endswith("}") for line in lines)
+    lines = filter(None, (text.readline(limits.LINE).strip("\ufeff \t\n") for _ in range(20)))
+    for place, line in enumerate(islice(lines, 5)):
+        if not place and (line[0] == "[" or line[-1] in "[{,:" or len(line) >= limits.LINE):
+            return False
+        if re.match(r'\{\s*"', line) and line.endswith("}"):
+            return True
+    return False
 
 
-def _lines(text: IO[str], reject: Reject) -> Iterator[tuple[int, Any]]:
+def read_lines(text: IO[str], reject: Reject) -> Iterator[tuple[int, Any]]:
+    """The record on each line, with its number."""
     number = 0
     while line := read_line(text):
         number += 1
@@ -52,7 +53,8 @@ def _lines(text: IO[str], reject: Reject) -> Iterator[tuple[int, Any]]:
         yield number, record
 
 
-def _values(text: IO[str], reject: Reject) -> Iterator[tuple[int, Any]]:
+def read_values(text: IO[str], reject: Reject) -> Iterator[tuple[int, Any]]:
+    """Each item of an array, or each document, with the line on which it starts."""
     decode = json.JSONDecoder().raw_decode
     buffer, position, counted, number, ended, clean = "", 0, 0, 1, False, True
     while True:

@@ -172,7 +172,7 @@ class File:
             return "archive"
         if start.startswith(b"PAR1"):
             return "parquet"
-        if "\0" in self.head[:512]:
+        if self.head[:512].count("\0") > 3:
             return "binary"
         return "json" if json_records.is_json(self.head) else "delimited"
 
@@ -206,6 +206,16 @@ class File:
     def layout(self) -> delimited.Layout:
         return delimited.find_layout(self.head, self.context.known_columns)
 
+    @cached_property
+    def is_json_lines(self) -> bool:
+        with self.text() as text:
+            return json_records.is_lines(text)
+
+    def release(self) -> None:
+        """Let go of its first bytes and records, which add up over a folder of many files."""
+        for name in ("_start", "head", "sample"):
+            vars(self).pop(name, None)
+
     # To read it.
 
     def open(self) -> IO[bytes]:
@@ -220,8 +230,9 @@ class File:
 
     def records(self, reject: Reject) -> Iterator[tuple[int, Any]]:
         """Its JSON records, each with its line."""
+        read = json_records.read_lines if self.is_json_lines else json_records.read_values
         with self.text() as text:
-            yield from json_records.read_records(text, self.head, reject)
+            yield from read(text, reject)
 
     def tables(self, reject: Reject, layout: delimited.Layout | None = None) -> Iterator[pa.Table]:
         """Its rows in batches, with the line column and without blank rows. Give a layout if it has no header."""

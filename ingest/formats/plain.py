@@ -39,11 +39,20 @@ class PlainTable(FileReader):
             out.warn(f"there is no column '{absent[0]}' for --map.")
         for rows in out.tables(file):
             names = [name for name in rows.column_names if name != LINE]
+            if _ends_in_totals(rows.select(names)):
+                out.reject("is a row of totals", rows[LINE][-1].as_py())
+                rows = rows[:-1]
             fields = _fields(plain, names, self.options)
             out.table(plain.name, pa.table({field: rows[name] for field, name in fields.items()} | {LINE: rows[LINE]}))
             ignored |= {n: None for n in names if n not in fields.values() and rows[n].null_count < len(rows)}
         if ignored:
             out.note(f"ignored the columns {_listed(list(ignored))}. --map column=field takes one in.")
+
+
+def _ends_in_totals(rows: pa.Table) -> bool:
+    last = (column[-1] for column in rows.columns if column.type == pa.string())
+    cells = "|".join(cell.as_py() for cell in last if cell.is_valid)
+    return len(rows) > 1 and bool(re.fullmatch(r"(?i)((grand )?totals?|sum):?(\|[-+\d.,E ]+)+", cells))
 
 
 def why_not_plain(file: File, options: Options) -> str:

@@ -93,7 +93,7 @@ def test_rejections_name_the_line_and_the_reason(load, rows):
         "3,x,,someday\n1.8E+18,x,,\n4,x,,,extra\n5,x,,\n",
     )
     reasons = {row["line"]: row["reason"] for row in report.rejected_rows()}
-    expected = {5: "no id", 6: "one of support, deny", 7: "not a date", 8: "turned into a float", 9: "has 5 cells"}
+    expected = {5: "no id", 6: "one of support, deny", 7: "not a date", 8: "into a float", 9: "has 5 cells"}
     assert reasons.keys() == expected.keys()
     assert all(words in reasons[line] for line, words in expected.items())
     assert (outcome(report), rows("posts", "id")) == ({("posts", 2, 0, 5)}, ["1", "5"])

@@ -8,6 +8,7 @@ import pytest
 from graphdb.chains import PARENTS
 from graphdb.locate import open_store
 from ingest.derive import forest
+from ingest.derive.deletions import delete_posts
 from ingest.derive.threads import rebuild_threads
 from ingest.load import load_files
 
@@ -155,3 +156,10 @@ def test_a_load_that_broke_off_outside_a_transaction_is_completed_by_running_it_
             load_files(store, [path])
     load_files(store, [path])
     assert rows("engagements", "post_id article stance delay", store) == edges_by_walking(posts)
+
+
+def test_a_deleted_post_leaves_a_stub_only_where_others_point_at_it(load, store, rows):
+    load("posts.csv", "id,user,text,reply_to\n1,a,A claim,\n2,b,No,1\n3,c,Yes,1\n")
+    delete_posts(store, pa.chunked_array([["1", "3"]]))
+    assert rows("posts", "id user text reply_to") == [("1", None, None, None), ("2", "b", "No", "1")]
+    assert rows("articles", "id") + rows("engagements", "user") == []
