@@ -2,35 +2,39 @@
 
 import pyarrow as pa
 
-from analytics.detection.scoring import refresh
-from graphdb.runs import Run
+from analytics.coordination.listing import refresh_clusters
+from analytics.detection.registry import ARTICLE_TASKS
+from analytics.detection.scoring import refresh, score
+from analytics.freshness import is_current
+from analytics.sources.listing import rank_sources
+from graphdb.runs import active_run
 from graphdb.sql import sql
 from graphdb.store import Store
 
-PRIOR_STORIES = 5
-"""How many true stories are added to each account's own, so that one share decides little."""
+_INPUTS = (*ARTICLE_TASKS, "stance", "factuality", "cluster")
 
 
 def rank_accounts(store: Store, *, limit: int | None = None, device: str = "auto") -> pa.Table:
-    """Every account, by the share of likely fake stories among those that it passed on or backed."""
-    refresh(store, device=device)
+    """Every account with its `risk` and `reasons`: the highest first and, among equals, the most active."""
+    refresh_accounts(store, device=device)
     with store.reading():
-        run = Run("score", "account", "article scores", store.state().data_version)
-        users = store.read("users", ["id", "handle"])
-        articles = store.read("articles", ["id", "fake_probability", "verdict"])
-        engagements = store.read("engagements", ["user", "article", "stance"])
-    ranked = sql(
-        """WITH spread AS (SELECT DISTINCT "user", article FROM engagements WHERE stance IN ('share', 'support')),
-                record AS (SELECT "user" AS id, count(*) AS stories, count(*) FILTER (verdict = 'likely fake') AS fake
-                           FROM spread JOIN articles ON article = id GROUP BY ALL)
-           SELECT id, handle, coalesce(fake / (stories + $prior), 0) AS risk,
-                  CASE WHEN fake > 0 THEN [format('{} of the {} stories it spread are likely fake', fake, stories)]
-                  END AS reasons
-           FROM users LEFT JOIN record USING (id) ORDER BY risk DESC, id""",
-        {"prior": PRIOR_STORIES},
+        users = store.read("users", ["id", "handle", "risk", "reasons", "followers", "label"])
+        posts = store.read("posts", ["user"])
+    return sql(
+        """SELECT id, handle, risk, reasons, coalesce(posts, 0) AS posts, followers, label
+           FROM users LEFT JOIN (SELECT "user" AS id, count(*) AS posts FROM posts GROUP BY ALL) USING (id)
+           ORDER BY risk DESC NULLS LAST, 5 DESC, id""",
         users=users,
-        articles=articles,
-        engagements=engagements,
-    )
-    store.write_results(run, {"users": ranked.select(["id", "risk", "reasons"])})
-    return ranked[:limit]
+        posts=posts,
+    )[:limit]
+
+
+def refresh_accounts(store: Store, *, device: str = "auto") -> None:
+    """Bring the risks up to date, and first the scores and clusters from which they follow."""
+    refresh(store, "fake", device=device)
+    if active_run(store, "factuality", "score") and not is_current(store, "factuality"):
+        rank_sources(store, limit=1, device=device)
+    refresh_clusters(store)
+    refresh(store, "account", device=device)
+    if not is_current(store, "account", *_INPUTS):
+        score(store, task="account", device=device)

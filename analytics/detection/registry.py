@@ -33,6 +33,7 @@ TASKS = {
     "veracity": "analytics.detection.article_tasks:VERACITY",
     "rumour_class": "analytics.detection.article_tasks:RUMOUR_CLASS",
     "stance": "analytics.stance.tasks:STANCE",
+    "account": "analytics.accounts.task:ACCOUNT",
 }
 
 MODELS = {
@@ -43,11 +44,16 @@ MODELS = {
     "gcn": Model("gnn.baselines.gcn:GcnDetector", ARTICLE_TASKS),
     "frozen": Model("gnn.stance.frozen:FrozenStance", ("stance",)),
     "finetuned": Model("gnn.stance.finetuned:FineTunedStance", ("stance",)),
+    "signals": Model("analytics.accounts.model:SignalDetector", ("account",), "analytics.accounts.task:signals_for"),
+    "rules": Model("analytics.accounts.model:RuleDetector", ("account",), "analytics.accounts.task:signals_for"),
+    "activity": Model("analytics.accounts.model:ActivityDetector", ("account",), "analytics.accounts.task:signals_for"),
 }
 
 # By node table: a function of the store, an id and `device` that returns an `explanation.Explanation`.
 EXPLAINERS = {
     "articles": "analytics.detection.article_evidence:explain_article",
+    "users": "analytics.accounts.evidence:explain_account",
+    "clusters": "analytics.coordination.evidence:explain_cluster",
 }
 
 

@@ -1,0 +1,74 @@
+"""Sets of near-identical texts or hashtag lists, by MinHash weighted for the rarity of words."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from analytics.coordination.arrays import run_starts
+from gnn.hashing import digest_rows, mix
+
+FEWEST_WORDS, FEWEST_HASHTAGS = 4, 2
+
+_HASHES, _AGREEING = 16, 9
+_HEAVIEST_WORD = 5
+_READ_CHARACTERS = 600
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
+_IGNORED = r"^(https?://|www\.|@).*|[^\pL\pN\pM]+"
+
+
+def similar_texts(texts: pa.Array, times: np.ndarray) -> np.ndarray:
+    """A number that near-identical texts share, or -1 for a short one. Case, links and mentions do not count."""
+    texts = pc.utf8_slice_codeunits(texts, 0, _READ_CHARACTERS)
+    if not pc.all(pc.string_is_ascii(texts)).as_py():
+        texts = pc.replace_substring_regex(texts, _UNSPACED, r" \0 ")
+    return _similar(pc.ascii_split_whitespace(texts), times, FEWEST_WORDS)
+
+
+def similar_hashtags(hashtags: pa.Array, times: np.ndarray) -> np.ndarray:
+    """Likewise for lists of hashtags, in any order."""
+    return _similar(hashtags, times, FEWEST_HASHTAGS)
+
+
+def _similar(lists: pa.Array, times: np.ndarray, fewest: int) -> np.ndarray:
+    tokens = pc.list_flatten(lists).dictionary_encode()
+    plain = pc.replace_substring_regex(pc.utf8_lower(tokens.dictionary), _IGNORED, "")
+    words = pc.if_else(pc.equal(plain, ""), None, plain).dictionary_encode()
+    word = words.indices.fill_null(-1).to_numpy()[tokens.indices.to_numpy()]
+    owner = pc.list_parent_indices(lists).to_numpy()
+    long_enough = np.bincount(owner[word >= 0], minlength=len(lists)) >= fewest
+    kept = (word >= 0) & long_enough[owner]
+    sets = np.full(len(lists), -1)
+    if kept.any():
+        signatures = _signatures(words.dictionary, word[kept], np.flatnonzero(run_starts(owner[kept])))
+        sets[long_enough] = _join_similar(signatures, times[long_enough])
+    return sets
+
+
+def _signatures(vocabulary: pa.Array, word: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """[hashes, lists]. Two lists agree on a hash as often as their shared words make up the weight of all theirs."""
+    uses = np.maximum(np.bincount(word, minlength=len(vocabulary)), 1)
+    weight = np.minimum(np.log1p(len(starts) / uses), _HEAVIEST_WORD).astype(np.float32)
+    digests = digest_rows(pa.table({"word": vocabulary}))
+    signatures = np.empty((_HASHES, len(starts)), np.float32)
+    for row, multiplier in zip(signatures, mix(np.arange(_HASHES)) | 1, strict=True):
+        uniform = (((digests * multiplier) >> 40).astype(np.float32) + 1) / 2**24
+        row[:] = np.minimum.reduceat((-np.log(uniform) / weight)[word], starts)
+    return signatures.view(np.uint32)
+
+
+def _join_similar(signatures: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """Compare each list only with the one before it in time among those that agree with it on two given hashes."""
+    order = np.lexsort((mix(*signatures), times))
+    signatures, count = signatures[:, order], len(times)
+    by_list, bits = np.ascontiguousarray(signatures.T), count.bit_length()
+    links = []
+    for first, second in signatures.reshape(-1, 2, count):
+        packed = np.sort(mix(first, second) << bits | np.arange(count, dtype=np.uint64))
+        lists = (packed & ((1 << bits) - 1)).astype(np.int64)
+        later = np.flatnonzero(~run_starts(packed >> bits))
+        pairs = np.stack([lists[later - 1], lists[later]])
+        links.append(pairs[:, (by_list[pairs[0]] == by_list[pairs[1]]).sum(axis=1) >= _AGREEING])
+    left, right = order[np.concatenate(links, axis=1)]
+    return connected_components(coo_array((np.ones(len(left), bool), (left, right)), (count, count)), False)[1]

@@ -1,0 +1,126 @@
+"""Pairs of accounts that act together beyond chance. They are the seeds of clusters."""
+
+import numpy as np
+
+from analytics.coordination import chance
+from analytics.coordination.arrays import ranges, run_starts
+from analytics.coordination.shares import Shares
+from graphdb.schema import SHARE_KINDS
+
+FEWEST_MEETINGS = 3
+
+_CROWDS = (8, 32, 128)
+"""Meetings are counted up to each size of crowd, and in all, so that viral items cannot drown the rest."""
+_FULLY_PAIRED = 32
+_NEIGHBOURS_IN_A_CROWD = 2
+_PARTNERS = 3
+_LENIENCY = 7
+"""Pairs this much short of a discovery still seed a search: a large ring can be plain while none of its pairs is."""
+
+
+def find_pairs(shares: Shares, window: int) -> np.ndarray:
+    """[pairs, 2], strongest first: those that meet too often for their activity, and too punctually for their taste."""
+    pairs, surplus = _frequent(shares, window)
+    order = np.argsort(-surplus, kind="stable")
+    return _punctual(shares, _among_strongest(pairs[order]), window)
+
+
+def _frequent(shares: Shares, window: int) -> tuple[np.ndarray, np.ndarray]:
+    """Chance here keeps the time of every share, and deals the shares out to accounts by their activity."""
+    behind, ahead = shares.between(shares.key - window, shares.key + window)
+    crowd = ahead - behind - 1
+    level = np.searchsorted(_CROWDS, crowd)
+    pairs, counts = _count(shares, window, level, *_meetings(shares, window, crowd, ahead))
+
+    accounts, levels = len(shares.ids), len(_CROWDS) + 1
+    cells = (level * len(SHARE_KINDS) + shares.kind) * accounts + shares.account
+    company = np.bincount(cells, crowd, levels * len(SHARE_KINDS) * accounts).reshape(
+        levels, len(SHARE_KINDS), accounts
+    )
+    expected = np.zeros((2, *counts.shape))
+    for kind, activity in enumerate(shares.activity):
+        for side in (0, 1):
+            expected[side] += company[:, kind, pairs[:, side]].cumsum(axis=0) * activity[pairs[:, 1 - side]]
+    surprise = chance.poisson_surprise(counts, expected.max(axis=0)) * (counts >= FEWEST_MEETINGS)
+    surplus = surprise.max(axis=0) + np.log(2 * shares.prominence[pairs].prod(axis=1) / levels)
+    found = chance.discoveries(surplus + _LENIENCY)
+    return pairs[found], surplus[found]
+
+
+def _meetings(shares: Shares, window: int, crowd: np.ndarray, ahead: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The places of two shares of one item within the window.
+
+    In a crowd, a share meets only the next few in the order of accounts. That keeps the work linear, and the members
+    of even a huge ring keep meeting the same neighbours. Meetings that are left out can only weaken a pair.
+    """
+    quiet = np.flatnonzero((crowd > 0) & (crowd <= _FULLY_PAIRED))
+    later, owners = ranges(quiet + 1, ahead[quiet])
+    firsts, seconds = [quiet[owners]], [later]
+    crowded = np.flatnonzero(crowd > _FULLY_PAIRED)
+    period = np.cumsum(run_starts(shares.item[crowded]) | run_starts(shares.time[crowded] // window))
+    crowded = crowded[np.argsort(period * len(shares.ids) + shares.account[crowded], kind="stable")]
+    for step in range(1, _NEIGHBOURS_IN_A_CROWD + 1):
+        together = period[step:] == period[:-step]
+        firsts.append(crowded[:-step][together])
+        seconds.append(crowded[step:][together])
+    return np.concatenate(firsts), np.concatenate(seconds)
+
+
+def _count(
+    shares: Shares, window: int, level: np.ndarray, first: np.ndarray, second: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The pairs that met on enough occasions, and [levels, pairs]: on how many, up to each size of crowd."""
+    accounts, levels = len(shares.ids), len(_CROWDS) + 1
+    one, other = shares.account[first], shares.account[second]
+    # Pair, occasion and level go into one number, since sorting numbers is several times faster than sorting rows.
+    room = 61 - (accounts**2).bit_length()
+    packed = (np.minimum(one, other) * accounts + np.maximum(one, other)) << room
+    packed |= (chance.occasions(shares.time, window) & ((1 << room) - 1))[first]
+    packed = (packed << 2 | np.maximum(level[first], level[second]))[one != other]
+    packed.sort()
+    packed = packed[run_starts(packed >> 2)]
+    pair = packed >> (room + 2)
+    reach = FEWEST_MEETINGS - 1
+    often = pair[reach:][pair[reach:] == pair[:-reach]]
+    often = often[run_starts(often)]
+    meetings, owners = ranges(np.searchsorted(pair, often), np.searchsorted(pair, often, "right"))
+    counts = np.bincount((packed[meetings] & 3) * len(often) + owners, minlength=levels * len(often))
+    return np.stack(np.divmod(often, accounts), axis=1), counts.reshape(levels, len(often)).cumsum(axis=0)
+
+
+def _among_strongest(pairs: np.ndarray) -> np.ndarray:
+    """Of pairs in falling strength, each account's first few."""
+    order = np.argsort(pairs.ravel(), kind="stable")
+    ends = pairs.ravel()[order]
+    return pairs[np.unique(order[np.arange(len(ends)) - np.searchsorted(ends, ends) < _PARTNERS] // 2)]
+
+
+def _punctual(shares: Shares, pairs: np.ndarray, window: int) -> np.ndarray:
+    """Chance here keeps what each account shared, and draws the times from each item's own audience."""
+    if not len(pairs):
+        return pairs
+    sizes = np.bincount(shares.account, minlength=len(shares.ids))[pairs]
+    quieter, busier = np.where(sizes[:, 0] <= sizes[:, 1], pairs.T, pairs.T[::-1])
+    places, pair = shares.of(quieter)
+
+    def partner_has(starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
+        base = busier[pair] * len(shares)
+        return np.searchsorted(shares.by_account, base + starts) < np.searchsorted(shares.by_account, base + stops)
+
+    common = partner_has(shares.item_bounds[shares.item[places]], shares.item_bounds[shares.item[places] + 1])
+    places, pair = places[common], pair[common]
+    starts, stops = shares.between(shares.key[places] - window, shares.key[places] + window)
+    hit = partner_has(starts, stops)
+    missed = np.unique(pair[~hit] * len(shares) + shares.item[places[~hit]]) // len(shares)
+
+    places, pair, starts, stops = places[hit], pair[hit], starts[hit], stops[hit]
+    items, times = shares.item[places], shares.time[places]
+    ordinary = np.append(0, np.cumsum(~np.isin(shares.account, pairs)))
+    audience = np.diff(ordinary[shares.item_bounds])[items]
+    chances = np.maximum((ordinary[stops] - ordinary[starts]) / (audience + 1), chance.least_share(2 * window))
+    chances = np.maximum(chances, chance.keen_share(shares, items, times - window, times + window))
+    once = chance.once_an_occasion(pair, times, chances, window)
+    strength = chance.evidence(
+        pair[once], chances[once], np.bincount(missed, minlength=len(pairs)), chance.PUNCTUALITIES
+    )
+    return pairs[chance.discoveries(strength - np.log(len(pairs)))]

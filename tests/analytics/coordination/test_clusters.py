@@ -1,0 +1,145 @@
+import json
+import random
+
+import pytest
+
+from analytics.coordination.clusters import find_clusters
+from analytics.coordination.listing import rank_clusters
+from analytics.detection.explanation import explain
+from benchmarks.planted import Ring, Week
+from graphdb.errors import InputError
+from graphdb.graph import Graph
+from graphdb.locate import open_store
+from graphdb.runs import list_runs
+from ingest.load import load_files
+from tests.analytics.posting import load, post, ring
+
+MEMBERS = ["ann", "bob", "cat", "dan"]
+RINGS = [
+    Ring(12, 14, 30, 0.8, "repost", "busy"),
+    Ring(5, 20, 240, 0.9, "link", "ordinary"),
+    Ring(8, 12, 60, 0.9, "text", "busy"),
+    Ring(6, 15, 20, 0.8, "hashtags", "new"),
+    Ring(120, 12, 45, 0.9, "repost", "new", own_items=True),
+]
+
+
+def reposting(burst, _place):
+    return {"repost_of": f"target{burst}"}
+
+
+def found(store, **options):
+    return [sorted(members) for members in rank_clusters(store, **options)["members"].to_pylist()]
+
+
+@pytest.fixture(scope="module")
+def planted(tmp_path_factory):
+    folder, week = tmp_path_factory.mktemp("week"), Week(30_000, 11, RINGS, lifelike=True)
+    store = open_store(folder / "db")
+    load_files(store, [week.write(folder)])
+    return store, week
+
+
+def test_planted_rings_are_found_whole_and_nothing_else(planted):
+    store, week = planted
+    assert sorted(found(store)) == sorted(sorted(members) for _, members in week.rings)
+
+
+def test_the_order_of_rows_does_not_matter(planted):
+    graph = Graph(planted[0])
+    reversed_graph = graph.replace(**{name: graph[name][::-1] for name in ("posts", "users", "about", "articles")})
+    results = find_clusters(graph), find_clusters(reversed_graph)
+    for name in results[0]:
+        first, second = (sorted(map(str, tables[name].to_pylist())) for tables in results)
+        assert first == second
+
+
+def test_communities_fans_and_breaking_news_are_no_rings(store, tmp_path):
+    load_files(store, [Week(30_000, 12, lifelike=True).write(tmp_path)])
+    assert found(store) == []
+
+
+def test_a_cluster_is_written_with_its_posts_and_times(any_store):
+    posts = ring(MEMBERS, reposting)
+    load(any_store, posts=[*posts, post("late", "eve", 90_000, repost_of="target0")])
+    [cluster] = rank_clusters(any_store).to_pylist()
+    assert (cluster["size"], cluster["bursts"], cluster["kinds"], cluster["seconds"]) == (4, 8, ["repost"], 6)
+    members = any_store.cypher("MATCH (u:User)-[:MEMBER_OF]->(:Cluster) RETURN u.id AS id ORDER BY id")
+    assert members["id"].to_pylist() == MEMBERS
+
+    tables = explain(any_store, cluster["id"]).tables
+    shown = {(row["post_id"], row["item"], row["created_at"].isoformat()) for row in tables["posts"].to_pylist()}
+    assert shown == {(row["id"], row["repost_of"], row["created_at"]) for row in posts}
+    assert tables["shared_items"]["item"].to_pylist() == [f"target{burst}" for burst in range(8)]
+    assert tables["ties"]["bursts"].to_pylist() == [8] * 6
+
+
+@pytest.mark.parametrize(
+    ("kind", "content"),
+    [
+        ("link", lambda burst, place: {"urls": f"https://www.a.example/{burst}?utm_source={place}"}),
+        ("link", lambda burst, _: {"urls": f"https://t.co/short{burst}"}),
+        ("object", lambda burst, _: {"objects": [f"image:{burst}"]}),
+        ("hashtags", lambda _, place: {"hashtags": ["Vote", "stolen", "wakeup"][:: 1 - 2 * (place % 2)]}),
+        (
+            "text",
+            lambda burst, place: {"text": f"@u{place} " + " ".join(f"W{burst}x{n}" for n in range(9)) + "!" * place},
+        ),
+        ("text", lambda burst, place: {"text": "".join(chr(0x4E00 + 30 * burst + n) for n in range(20 + place))}),
+    ],
+)
+def test_each_kind_of_share_ties_a_ring(store, kind, content):
+    load(store, posts=ring(MEMBERS, content))
+    [cluster] = rank_clusters(store).to_pylist()
+    assert (sorted(cluster["members"]), cluster["kinds"]) == (MEMBERS, [kind])
+
+
+def test_stance_edges_without_posts_are_shares_too(store):
+    rows = ring(MEMBERS, lambda burst, _: {"article": f"story{burst}", "stance": "share"})
+    load(store, engagements=[{name: value for name, value in row.items() if name != "id"} for row in rows])
+    assert found(store) == [MEMBERS]
+
+
+def test_one_post_is_one_occasion_however_much_it_shares(store):
+    def everything(burst, _place):
+        words = " ".join(f"word{burst}x{n}" for n in range(8))
+        return {"text": f"{words} #a{burst} #b{burst}", "urls": [f"https://a.example/{burst}/{n}" for n in range(9)]}
+
+    load(store, posts=ring(MEMBERS, everything, bursts=2))
+    assert found(store) == []
+    load(store, posts=ring(MEMBERS, everything, bursts=8))
+    assert rank_clusters(store)["bursts"].to_pylist() == [8]
+
+
+def test_platform_bots_are_set_aside(store):
+    users = [{"id": "reddit:t2_6l4z3", "handle": "AutoModerator"}]
+    load(store, users=users, posts=ring([*MEMBERS, "reddit:t2_6l4z3", "news-ModTeam"], reposting))
+    assert found(store) == [MEMBERS]
+
+
+def test_a_viral_item_takes_linear_work_and_makes_no_cluster(store):
+    # All pairs of these would be 450 million.
+    viral = [post(f"v{n}", f"fan{n}", random.Random(n).randrange(10), repost_of="viral") for n in range(30_000)]
+    load(store, posts=[*viral, *ring(MEMBERS, reposting)])
+    assert found(store) == [MEMBERS]
+
+
+def test_clusters_are_computed_only_when_stale(store):
+    load(store, posts=ring(MEMBERS, reposting))
+    first = rank_clusters(store)
+    assert rank_clusters(store) == first
+    assert len(list_runs(store)) == 1
+    load(store, posts=ring(["eve", "fay", "gus"], lambda burst, _: {"repost_of": f"other{burst}"}))
+    assert first["id"][0] in rank_clusters(store)["id"]
+    assert len(found(store)) == 2
+    assert found(store, window=1) == []
+    with pytest.raises(InputError, match="window"):
+        rank_clusters(store, window=0)
+
+
+@pytest.mark.parametrize("tables", [{"sources": [{"id": "a.example"}]}, {"posts": [{"id": "p", "user": "u"}]}])
+def test_data_without_dated_shares_has_no_clusters(store, cli, tables):
+    load(store, **tables)
+    for command in ("clusters", "coshares"):
+        code, out, _ = cli(command, "--json", "--db", store.location)
+        assert (code, json.loads(out)) == (0, [])

@@ -1,0 +1,97 @@
+import pytest
+
+from analytics.accounts.listing import rank_accounts
+from analytics.coordination.listing import rank_clusters
+from analytics.forget import forget
+from graphdb.errors import NotFoundError
+from graphdb.runs import Run, save_model
+from graphdb.schema import TABLES
+from tests.analytics.posting import load, post, ring
+
+ID, HANDLE = "did:plc:zq7xkvw", "wombatwhisper"
+CLAIM, PROFILE, LINK = "The reservoir is full of quicksilver", "Amateur xylographer", "https://blog.example/onlymine"
+TRACES = (ID, HANDLE, "quicksilver", "xylographer", "onlymine")
+STORY = "https://news.example/story"
+
+
+def fill(store):
+    claim = f"at://{ID}/post/1"
+    posts = [
+        post(claim, ID, text=CLAIM),
+        post(f"at://{ID}/post/2", ID, 5, text="More quicksilver", reply_to=claim),
+        post(f"at://{ID}/post/3", ID, 9, urls=[LINK, STORY], stance="share"),
+        post("copy", "bob", 20, repost_of=claim, text=f"RT @{HANDLE}: {CLAIM}"),
+        post("copy2", "cat", 25, repost_of="copy", text=CLAIM),
+        post("stray", "cat", 27, repost_of="unloaded", text=f"RT @{HANDLE}: quicksilver again"),
+        post("answer", "bob", 30, reply_to=claim, text=f"@{HANDLE}. Not so, ask @{HANDLE}s", stance="deny"),
+        post("answer2", "cat", 35, reply_to="answer", text="Agreed"),
+        post("quote", "cat", 40, quote_of=claim, text=f'Ha: "{CLAIM}"', urls=[f"https://x.com/{HANDLE}/status/1"]),
+        post("own", "bob", 50, urls=[STORY], text="Worth reading", stance="share"),
+        *ring([ID, "bob", "cat", "dan"], lambda burst, _: {"repost_of": f"target{burst}"}),
+        post(None, ID, text=CLAIM),
+    ]
+    load(
+        store,
+        users=[{"id": ID, "handle": HANDLE, "description": PROFILE}],
+        posts=posts,
+        articles=[{"id": f"post:{claim}", "label": "fake"}],
+        follows=[{"user": "bob", "target": ID}, {"user": "bob", "target": "cat"}],
+        ratings=[{"user": ID, "rater": "desk", "value": "malicious"}],
+        features=[{"node": ID, "channel": "style", "vector": [1.0, 2.0]}],
+    )
+    rank_accounts(store)
+    save_model(store, Run("train", "rumour", "fang", 1), {"tfidf.json": b'{"quicksilver": 2}'})
+    store.cypher("MATCH (u:User) RETURN count(u)")
+
+
+def traces_on_disk(folder):
+    # An s after the handle makes it another account's.
+    contents = [path.read_bytes().replace(f"{HANDLE}s".encode(), b"") for path in folder.rglob("*") if path.is_file()]
+    return {trace for trace in TRACES for content in contents if trace.encode() in content}
+
+
+def test_the_account_and_all_that_came_of_it_go_and_the_rest_stays(any_store):
+    fill(any_store)
+    removed = {row["table"]: row["rows"] for row in forget(any_store, [ID]).to_pylist()}
+    assert (removed["users"], removed["ratings"], removed["features"], removed["files"]) == (1, 1, 1, 1)
+    everything = str([any_store.read(table).to_pylist() for table in TABLES]).replace(f"{HANDLE}s", "")
+    assert [trace for trace in TRACES if trace in everything] == []
+    assert any_store.read("articles")["id"].to_pylist() == [STORY]
+    assert any_store.read("engagements")["post_id"].to_pylist() == ["own"]
+    assert any_store.read("follows").to_pylist() == [{"user": "bob", "target": "cat"}]
+
+    posts = {row["id"]: row for row in any_store.read("posts").to_pylist()}
+    assert posts["answer"]["text"] == f"[removed]. Not so, ask @{HANDLE}s"
+    assert posts["quote"]["text"] == 'Ha: "[removed]"'
+    assert posts["answer"]["reply_to"] == posts["copy"]["repost_of"] is not None
+    assert sum(row["user"] is not None for row in posts.values()) == 7 + 3 * 8
+    assert any_store.cypher("MATCH (u:User) RETURN count(u) AS users")["users"].to_pylist() == [3]
+    assert [sorted(members) for members in rank_clusters(any_store)["members"].to_pylist()] == [["bob", "cat", "dan"]]
+    assert len(rank_accounts(any_store)) == 3
+
+
+def test_no_byte_of_it_stays_in_an_embedded_workspace(store, cli):
+    fill(store)
+    assert traces_on_disk(store.folder) == set(TRACES)
+    assert cli("forget", ID, "--db", store.location)[0] == 0
+    assert traces_on_disk(store.folder) == set()
+
+
+def test_an_interrupted_call_is_finished_by_the_next(store, monkeypatch):
+    fill(store)
+    with monkeypatch.context() as patch:
+        patch.setattr(store, "compact", lambda: (_ for _ in ()).throw(KeyboardInterrupt))
+        with pytest.raises(KeyboardInterrupt):
+            forget(store, [ID])
+    assert traces_on_disk(store.folder)
+    forget(store, [ID])
+    assert traces_on_disk(store.folder) == set()
+
+
+def test_an_unknown_id_erases_nothing(store):
+    fill(store)
+    before = store.state()
+    with pytest.raises(NotFoundError, match="nobody"):
+        forget(store, [ID, "nobody"])
+    assert store.state() == before
+    assert any(store.cache_folder().rglob("*.lbug"))
