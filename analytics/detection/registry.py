@@ -34,6 +34,8 @@ TASKS = {
     "rumour_class": "analytics.detection.article_tasks:RUMOUR_CLASS",
     "stance": "analytics.stance.tasks:STANCE",
     "account": "analytics.accounts.task:ACCOUNT",
+    "factuality": "analytics.sources.tasks:FACTUALITY",
+    "bias": "analytics.sources.tasks:BIAS",
 }
 
 MODELS = {
@@ -47,6 +49,9 @@ MODELS = {
     "signals": Model("analytics.accounts.model:SignalDetector", ("account",), "analytics.accounts.task:signals_for"),
     "rules": Model("analytics.accounts.model:RuleDetector", ("account",), "analytics.accounts.task:signals_for"),
     "activity": Model("analytics.accounts.model:ActivityDetector", ("account",), "analytics.accounts.task:signals_for"),
+    "baly": Model(
+        "analytics.sources.detector:SourceDetector", ("factuality", "bias"), "analytics.sources.findings:findings_for"
+    ),
 }
 
 # By node table: a function of the store, an id and `device` that returns an `explanation.Explanation`.
@@ -54,6 +59,7 @@ EXPLAINERS = {
     "articles": "analytics.detection.article_evidence:explain_article",
     "users": "analytics.accounts.evidence:explain_account",
     "clusters": "analytics.coordination.evidence:explain_cluster",
+    "sources": "analytics.sources.evidence:explain_source",
 }
 
 

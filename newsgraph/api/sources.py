@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from newsgraph.api.base import Area, to_frame
@@ -11,8 +13,17 @@ if TYPE_CHECKING:
 
 
 class SourcesArea(Area):
-    def sources(self, *, limit: int | None = None, device: str = "auto") -> pd.DataFrame:
-        """The outlets, least factual first. Scores first what is missing or out of date."""
-        from analytics.sources.listing import rank_sources
+    def sources(
+        self, file: str | Path | Iterable[str] | None = None, *, limit: int | None = None, device: str = "auto"
+    ) -> pd.DataFrame:
+        """A scorecard for every outlet, least factual first. Scores first what is missing or out of date.
 
-        return to_frame(rank_sources(self.store, limit=limit, device=device))
+        `file` lists domains or links, or is such a list itself; each then gets a row, in that order.
+        """
+        from analytics.sources.listing import look_up_sources, rank_sources
+        from analytics.sources.lookup import read_entries
+
+        if file is None:
+            return to_frame(rank_sources(self.store, limit=limit, device=device))
+        entries = read_entries(Path(file)) if isinstance(file, str | Path) else [str(entry) for entry in file]
+        return to_frame(look_up_sources(self.store, entries, limit=limit, device=device))

@@ -1,0 +1,48 @@
+"""English word lists for the style features. A final `*` matches any ending."""
+
+WORD_LISTS = {
+    # Grammar
+    "first_singular": "i me my mine myself i'm i've i'll i'd",
+    "first_plural": "we us our ours ourselves we're we've we'll let's",
+    "second_person": "you your yours yourself yourselves you're you've you'll",
+    "third_singular": "he she him her his hers himself herself",
+    "third_plural": "they them their theirs themselves they're",
+    "articles": "a an the",
+    "prepositions": "of in to for with on at by from about into over after before between through during under",
+    "conjunctions": "and or but because although while whereas unless however therefore",
+    "negations": "no not never none nobody nothing neither nor cannot can't don't doesn't didn't won't isn't wasn't",
+    "questions": "who what when where why how which",
+    "past": "was were had did been",
+    "future": "will shall soon tomorrow upcoming",
+    "obligation": "must should ought need needs",
+    # Sourcing and bias
+    "reporting": "said says told according reported stated announced added noted wrote spokes* statement",
+    "assertive": "claim* insist* alleg* argu* assert* contend* maintain* declar* accus*",
+    "factive": "know knows knew reveal* realiz* realis* admit* discover* prove proves proved expos* confirm*",
+    "implicative": "manage managed fail* bother* dare* refus* neglect* forgot forced",
+    "hedges": "may might could perhaps possibl* apparent* seem* likely unlikely suggest* reportedly roughly somewhat",
+    "certainty": "always certainly clearly obviously definitely undeniabl* absolutely indeed surely undoubtedly",
+    "intensifiers": "very really extremely totally utterly incredibly completely hugely literally truly",
+    "opinion": "think believe feel opinion guess hope wish wonder frankly honestly",
+    "evidence": "study studies data research* survey* evidence percent analys* document* statistic*",
+    "time": "monday tuesday wednesday thursday friday saturday sunday yesterday today week month year",
+    # Sensation
+    "sensational": "shock* bombshell stunning unbelievabl* outrag* insane epic explosive breaking exclusive slams",
+    "conspiracy": "hoax* coverup cabal globalist* elites propaganda sheeple rigged plot secret* agenda illuminati",
+    "insults": "idiot* stupid* moron* liar* thug* crook* pathetic disgust* lunatic* traitor* scum",
+    "swearing": "damn* hell crap* shit* fuck* bullshit ass wtf",
+    "appeals": "share subscribe click donate watch please urgent",
+    "fear": "fear* afraid panic* terrif* threat* danger* crisis catastroph* alarm*",
+    "anger": "anger angry furious fury rage hate* hatred resent*",
+    # The five moral foundations, each as virtue and vice
+    "care": "care caring protect* safe safety compassion* shelter* kindness",
+    "harm": "harm* suffer* kill* abus* cruel* hurt* violen* attack*",
+    "fairness": "fair fairness equal* justice rights honest impartial*",
+    "cheating": "unfair* cheat* fraud* discriminat* injustice bias* inequal* racis*",
+    "loyalty": "loyal* patriot* nation homeland community solidarity family united",
+    "betrayal": "betray* treason* disloyal* enemy enemies foreign* deserter*",
+    "authority": "authorit* law laws order obey* duty tradition* respect* leader*",
+    "subversion": "rebel* riot* illegal* defy defian* chaos lawless* protest* radical*",
+    "sanctity": "pure purity sacred holy god faith decen* innocen* church*",
+    "degradation": "sin sins sinful filth* deprav* pervert* corrupt* obscen* wicked evil",
+}

@@ -1,0 +1,130 @@
+"""Where an outlet lies among the others: by shared audience, citations and common sharers."""
+
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+from scipy import sparse
+
+from analytics.sources.channels.channel import Channel
+from gnn.labels import positions
+from graphdb.graph import Graph
+from graphdb.sql import sql
+
+_STEPS = 20
+_DECAY = 0.95
+_FLATTENING = 0.4
+"""The power that lets far outlets count beside near ones."""
+_MOST_REACHES = 100_000_000
+"""Outlets times anchors, which bounds time and memory."""
+_FEWEST_ANCHORS = 256
+_ANCHORS_AT_ONCE = 64
+_MOST_PAIRS = 20_000_000
+_PEERS = 10
+
+
+class Links:
+    """The undirected graph of outlets. No rating enters it, so it can be built over tested outlets too."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self._ids = graph["sources"]["id"]
+
+    @cached_property
+    def kinds(self) -> dict[str, sparse.csr_array]:
+        """By kind, the directed edges, whose weights average 1."""
+        tables = {"audience": self._graph["audiences"], "citation": self._graph["citations"]}
+        return {kind: self._matrix(rows) for kind, rows in (tables | {"sharers": common_sharers(self._graph)}).items()}
+
+    def counts(self, ids: pa.Array) -> Channel:
+        """How many links of each kind enter and leave each outlet that has any."""
+        degrees = np.column_stack([(edges > 0).sum(axis=axis) for edges in self.kinds.values() for axis in (0, 1)])
+        degrees = degrees[positions(ids, self._ids)]
+        rows = np.flatnonzero(degrees.any(axis=1))
+        return Channel(rows, np.log1p(degrees[rows], dtype=np.float32), np.zeros(len(rows), int))
+
+    def anchors(self, rated: pa.Array) -> pa.Array:
+        """The rated outlets from which to measure: the best linked, as many as the size of the graph allows."""
+        degrees = self._degrees[positions(rated, self._ids)]
+        most = max(_MOST_REACHES // max(np.count_nonzero(self._degrees), 1), _FEWEST_ANCHORS)
+        return rated.take(np.argsort(-degrees, kind="stable")[: min(most, np.count_nonzero(degrees))])
+
+    def position(self, ids: pa.Array, anchors: pa.Array) -> Channel:
+        """Each outlet as a unit vector of how strongly the anchors reach it.
+
+        An SVM over these vectors propagates the anchors' ratings, with weights that it learns.
+        """
+        nodes = positions(ids, self._ids)
+        linked = np.flatnonzero(self._degrees[nodes])
+        reach = self.reach(ids.take(linked), anchors)
+        np.power(reach, _FLATTENING, out=reach)
+        lengths = np.sqrt(np.einsum("ij,ij->i", reach, reach))
+        reach /= np.maximum(lengths, 1e-30)[:, None]
+        rows = linked[lengths > 0]
+        return Channel(rows, reach if lengths.all() else reach[lengths > 0], self._degrees[nodes[rows]], True)
+
+    def reach(self, ids: pa.Array, anchors: pa.Array) -> np.ndarray:
+        """The sum over k of (decay * S)^k between outlets and anchors, for the normalised adjacency S.
+
+        An anchor does not reach itself, so that it looks as it would without a rating.
+        """
+        used = np.flatnonzero(self._degrees)
+        edges = self._edges[used][:, used]
+        scale = sparse.diags_array(edges.sum(axis=1) ** -0.5)
+        spread = (_DECAY * scale @ edges @ scale).astype(np.float32).tocsr()
+        targets, starts = positions(ids, self._ids.take(used)), positions(anchors, self._ids.take(used))
+        reach = np.zeros((len(ids), len(anchors)), np.float32)
+        for first in range(0, len(anchors) if len(ids) and len(used) else 0, _ANCHORS_AT_ONCE):
+            block = starts[first : first + _ANCHORS_AT_ONCE]
+            origins = block[block >= 0], np.flatnonzero(block >= 0)
+            mass = np.zeros((len(used), len(block)), np.float32)
+            for _ in range(_STEPS):
+                mass[origins] += 1
+                mass = spread @ mass
+            mass[origins] = 0
+            reach[:, first : first + len(block)] = mass[targets]
+        reach[targets < 0] = 0
+        return reach
+
+    @cached_property
+    def _edges(self) -> sparse.csr_array:
+        first, *others = self.kinds.values()
+        directed = sum(others, first)
+        return (directed + directed.T).tocsr()
+
+    @cached_property
+    def _degrees(self) -> np.ndarray:
+        return np.diff(self._edges.indptr)
+
+    def _matrix(self, rows: pa.Table) -> sparse.csr_array:
+        start, end = positions(rows["source"], self._ids), positions(rows["target"], self._ids)
+        weights = rows["weight"].fill_null(np.nan).to_numpy()
+        kept = (start != end) & (start >= 0) & (end >= 0) & ~(weights <= 0)
+        weights = np.log1p(weights[kept])
+        given = np.isfinite(weights)
+        weights = np.where(given, weights / (weights[given].mean() if given.any() else 1), 1)
+        return sparse.csr_array((weights, (start[kept], end[kept])), (len(self._ids), len(self._ids)))
+
+
+def common_sharers(graph: Graph) -> pa.Table:
+    """Rows of `source`, `target` and `weight`: each outlet's nearest by the cosine of who shares or follows them.
+
+    The accounts that span most outlets say least about any, and are dropped where the pairs would be too many.
+    """
+    return sql(
+        """WITH readers AS (
+               SELECT "user", source FROM engagements JOIN articles ON article = id
+               WHERE source IS NOT NULL AND stance IS DISTINCT FROM 'deny'
+               UNION SELECT "user", target FROM source_follows),
+           spans AS (SELECT "user", count(*) AS span FROM readers GROUP BY ALL HAVING span > 1),
+           narrow AS (FROM spans QUALIFY sum(span * span) OVER (ORDER BY span) <= $pairs),
+           kept AS (FROM readers SEMI JOIN narrow USING ("user")),
+           sizes AS (SELECT source, count(*) AS size FROM readers GROUP BY ALL),
+           pairs AS (SELECT a.source, b.source AS target, count(*) AS common
+                     FROM kept a JOIN kept b ON a."user" = b."user" AND a.source <> b.source GROUP BY ALL)
+           SELECT pairs.source, target, common / sqrt(a.size * b.size) AS weight
+           FROM pairs JOIN sizes a ON pairs.source = a.source JOIN sizes b ON target = b.source
+           QUALIFY rank() OVER (PARTITION BY pairs.source ORDER BY weight DESC) <= $peers""",
+        {"pairs": _MOST_PAIRS, "peers": _PEERS},
+        **{name: graph[name] for name in ("engagements", "articles", "source_follows")},
+    )

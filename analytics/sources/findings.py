@@ -1,0 +1,62 @@
+"""The article model's results, as the source model may see them."""
+
+from typing import Any
+
+import pyarrow as pa
+
+from analytics.detection.article_tasks import FAKE
+from analytics.detection.fitting import Lesson, fit, missing_labels
+from analytics.sources.channels.reception import Findings
+from analytics.sources.detector import SourceDetector
+from graphdb.runs import active_run
+from graphdb.schema import SOURCES
+from graphdb.sql import sql
+from graphdb.store import Store
+
+
+def stored_findings(store: Store) -> Findings | None:
+    """What the active article model wrote back."""
+    with store.reading():
+        if not (scored := active_run(store, FAKE.name, "score")):
+            return None
+        scores = store.read("articles", ["source", "fake_probability"])
+        embeddings = store.read("sources", ["id", "embedding"], {"id": scores["source"].unique()})
+    return Findings(scores, embeddings, scored.model_run, scored.id)
+
+
+def findings_for(lesson: Lesson, detector: SourceDetector) -> dict[str, Any]:
+    """Stored results serve training. They may have seen a tested outlet's labels, so an evaluation makes its own."""
+    if not any(map(detector.chosen.uses, ("graph.article_scores", "graph.embedding"))):
+        return {}
+    return {"findings": _without_held_out(lesson, detector) if len(lesson.held_out) else stored_findings(lesson.store)}
+
+
+def _without_held_out(lesson: Lesson, detector: SourceDetector) -> Findings | None:
+    if not (trained := active_run(lesson.store, FAKE.name, "train")):
+        return None
+    articles = lesson.graph["articles"]
+    ids = articles["id"].combine_chunks()
+    tested = sql(
+        "SELECT id FROM articles SEMI JOIN tested USING (source)",
+        articles=articles,
+        tested=pa.table({"source": lesson.held_out}),
+    )
+    labels = sql(
+        "FROM labels SEMI JOIN articles USING (id) ANTI JOIN tested USING (id) ORDER BY id",
+        labels=FAKE.labels(lesson.store),
+        articles=articles,
+        tested=tested,
+    )
+    if missing_labels(FAKE, labels):
+        return None
+    taught = Lesson(lesson.store, FAKE, lesson.graph, labels, tested["id"].combine_chunks(), lesson.cut)
+    settings = {name: value for name, value in trained.settings.items() if name not in ("seed", "device", "task")}
+    model, _ = fit(taught, trained.model, settings, seed=detector.chosen.seed, device=detector.device)
+    prediction = model.predict(lesson.graph, ids, embed=True)
+    embeddings = sql(
+        "FROM vectors WHERE id IN (SELECT source FROM articles)",
+        vectors=prediction.embeddings.get("sources", SOURCES.arrow_schema(["id", "embedding"]).empty_table()),
+        articles=articles,
+    )
+    scores = pa.table({"source": articles["source"], "fake_probability": prediction.probabilities[:, 1]})
+    return Findings(scores, embeddings)

@@ -1,0 +1,125 @@
+"""Keeping the sources' results up to date."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, cast
+
+import pyarrow as pa
+
+from analytics.detection.fitting import missing_labels
+from analytics.detection.registry import find_task
+from analytics.detection.scoring import last_whole_scoring, refresh, wanted_ids
+from analytics.detection.training import load_detector, train, trained_run
+from graphdb.graph import Graph
+from graphdb.progress import step
+from graphdb.runs import Run, active_run
+from graphdb.store import Store
+
+if TYPE_CHECKING:
+    from analytics.sources.detector import SourceDetector
+
+log = logging.getLogger("newsgraph")
+
+SOURCE_TASKS = ("factuality", "bias")
+
+
+def refresh_sources(store: Store, *, device: str = "auto") -> dict[str, Run]:
+    """Compute what is missing, or older than the data, the model or the article scores. Returns each task's run."""
+    refresh(store, "fake", device=device)
+    return {task: _current(store, task) or _recompute(store, task, device) for task in SOURCE_TASKS}
+
+
+def score_sources(
+    store: Store, *, task: str, ids: Sequence[str] | None = None, new: bool = False, device: str = "auto"
+) -> pa.Table:
+    """Apply the task's model as it is, to every outlet, to those named or to the `new` ones."""
+    trained, wanted = trained_run(store, task), wanted_ids(store, find_task(task), ids, new=new)
+    run = _new_run(store, task, trained, _no_skill(trained), whole=ids is None and not new)
+    if run.metrics["note"]:
+        log.warning("%s", run.metrics["note"])
+    return _write(store, run, trained, wanted, device)
+
+
+def source_model(store: Store, trained: Run, device: str) -> SourceDetector:
+    """The saved model, with the article results that it can use: embeddings compare only within one article model."""
+    from analytics.sources.findings import stored_findings
+
+    detector, findings = cast("SourceDetector", load_detector(store, trained, device=device)), stored_findings(store)
+    if findings and findings.model_run != trained.metrics["article_model"]:
+        findings = replace(findings, embeddings=findings.embeddings[:0])
+    detector.findings = findings
+    return detector
+
+
+def _article_scoring(store: Store) -> str | None:
+    run = active_run(store, "fake", "score")
+    return run.id if run else None
+
+
+def _current(store: Store, task: str) -> Run | None:
+    with store.reading():
+        scored, trained = last_whole_scoring(store, task), active_run(store, task, "train")
+        now = (store.state().data_version, trained and trained.id, _article_scoring(store), True)
+    if scored is None:
+        return None
+    seen = (scored.data_version, scored.model_run, scored.settings.get("article_scoring"), scored.settings.get("final"))
+    return scored if seen == now else None
+
+
+def _recompute(store: Store, task: str, device: str) -> Run:
+    """New data can bring new channels and move the rated outlets, so the model is fitted again too."""
+    spec, trained = find_task(task), active_run(store, task, "train")
+    problem = missing_labels(spec, spec.labels(store))
+    if not problem and not (trained and _saw_everything(store, trained)):
+        from analytics.sources.cohort import TooLittleEvidenceError
+
+        settings = dict(trained.settings) if trained else {}
+        seed = settings.pop("seed", 0)
+        try:
+            trained = train(store, task=task, settings=settings, seed=seed, device=device)
+        except TooLittleEvidenceError as error:
+            problem = str(error)
+    run = _new_run(store, task, trained, problem or (trained and _no_skill(trained)) or None, whole=True)
+    run.settings["final"] = True
+    _write(store, run, trained, wanted_ids(store, spec, None, new=False), device)
+    return run
+
+
+def _saw_everything(store: Store, trained: Run) -> bool:
+    scoring = trained.metrics["article_scoring"]
+    return trained.data_version == store.state().data_version and scoring == _article_scoring(store)
+
+
+def _no_skill(trained: Run) -> str | None:
+    if trained.metrics["beats_chance"]:
+        return None
+    return (
+        f"A model of the {trained.metrics['outlets']:,} rated outlets predicts their {trained.task} no better than "
+        "chance, so it is not used. Ingest more ratings, or more about the rated outlets."
+    )
+
+
+def _new_run(store: Store, task: str, trained: Run | None, note: str | None, *, whole: bool) -> Run:
+    """`note` says why no model is applied."""
+    model = trained.model if trained and not note else "article scores" if task == "factuality" else "none"
+    settings = {"whole": whole, "article_scoring": _article_scoring(store)}
+    model_run = trained.id if trained else None
+    return Run("score", task, model, store.state().data_version, settings, {"note": note}, model_run)
+
+
+def _write(store: Store, run: Run, trained: Run | None, wanted: pa.Array, device: str) -> pa.Table:
+    from analytics.sources.results import model_results, unknown_results, with_article_record
+
+    with step(f"Scoring the {run.task} of {len(wanted):,} sources"):
+        if trained and len(wanted) and not run.metrics["note"]:
+            rows = model_results(run.task, wanted, source_model(store, trained, device).predict(Graph(store), wanted))
+        else:
+            rows = unknown_results(run.task, wanted)
+        if run.task == "factuality":
+            rows = with_article_record(rows, store.read("articles", ["source", "label", "fake_probability"]))
+        run.metrics["items"] = len(rows)
+        store.write_results(run, {"sources": rows}, replace=run.settings["whole"])
+    return rows
