@@ -25,6 +25,8 @@ class Ring:
     """`new` accounts do nothing else; `ordinary` ones are any; `busy` ones are among the busiest 2%."""
     own_items: bool = False
     """Whether it shares items that nobody else does."""
+    straggles: bool = False
+    """Whether its delays are exponential, with the mean that they would have if spread evenly."""
 
 
 def varied_rings(count: int, seed: int, *, faint: bool = False) -> list[Ring]:
@@ -40,7 +42,8 @@ def varied_rings(count: int, seed: int, *, faint: bool = False) -> list[Ring]:
             round(rng.uniform(least, 1), 2),
             str(rng.choice(KINDS)),
             str(rng.choice(HIDEOUTS)),
-            bool(rng.random() < 0.3),
+            own_items=bool(rng.random() < 0.3),
+            straggles=bool(rng.random() < 0.3),
         )
         for _ in range(count)
     ]
@@ -121,8 +124,9 @@ class Week:
         for _ in range(ring.bursts):
             present = members[rng.random(ring.size) < ring.participation]
             start, content = self._burst(ring, len(present))
+            delays = rng.exponential(0.5, len(present)) if ring.straggles else rng.random(len(present))
             if len(present):
-                self._add(present, start + rng.uniform(0, ring.spread, len(present)), **content)
+                self._add(present, start + ring.spread * delays, **content)
         return _names("u", members)
 
     def _burst(self, ring: Ring, count: int) -> tuple[float, dict[str, list]]:

@@ -12,8 +12,9 @@ PUNCTUALITIES = (0.7, 0.95)
 """How many of a member's shares of its ring's items may fall in the bursts."""
 
 _OCCASION_SECONDS = 120
-_HOUR = 3_600
-_KEEN_MEDIAN_SECONDS, _USUAL_MEDIAN_SECONDS = 180, 1_800
+_ANYWAY = 10
+_FLARE_SECONDS = 7_200
+_KEEN_MEDIAN_SECONDS, _USUAL_MEDIAN_SECONDS = 180, 3_600
 
 
 def occasions(times: np.ndarray, window: int) -> np.ndarray:
@@ -39,21 +40,28 @@ def keen_share(shares: Shares, items: np.ndarray, starts: np.ndarray, ends: np.n
 
 def least_share(seconds: np.ndarray | int, lifespan: np.ndarray | int = 0) -> np.ndarray:
     """The part of an audience that so many seconds may catch at any age, since old items flare up again."""
-    return np.asarray(seconds / (np.maximum(seconds, lifespan) + _HOUR))
+    return np.asarray(seconds / (np.maximum(seconds, lifespan) + _FLARE_SECONDS))
 
 
-def evidence(owners: np.ndarray, chances: np.ndarray, misses: np.ndarray, rates: tuple[float, ...]) -> np.ndarray:
+def relevance(audience: np.ndarray, activity: np.ndarray) -> np.ndarray:
+    """How much the timing of a share says: little, where so busy an account would share so popular an item anyway."""
+    return 1 / (1 + _ANYWAY * audience * activity)
+
+
+def evidence(
+    owners: np.ndarray, chances: np.ndarray, misses: np.ndarray, rates: tuple[float, ...], weights: np.ndarray | int = 1
+) -> np.ndarray:
     """For each owner, the log likelihood ratio of a ring member against chance, averaged over `rates`.
 
     Each hit has an owner and the chance of its happening anyway. A member joins in at the given rate, and otherwise
-    behaves like anyone. Under chance the ratio averages 1, so it exceeds x at most once in x times.
+    behaves like anyone. Under chance the ratio averages 1, so it exceeds x at most once in x times. A trial may count
+    for less than one: `weights` are those of the hits, and `misses` is each owner's sum for the rest.
     """
-    ratios = np.array(
-        [
-            np.bincount(owners, np.log(1 - rate + rate / chances), len(misses)) + misses * np.log1p(-rate)
-            for rate in rates
-        ]
-    )
+    ratios = []
+    for rate in rates:
+        absent = (1 - rate) ** weights
+        hits = np.bincount(owners, np.log(absent + (1 - absent) / chances), len(misses))
+        ratios.append(hits + misses * np.log1p(-rate))
     return np.logaddexp.reduce(ratios, axis=0) - np.log(len(rates))
 
 

@@ -1,5 +1,6 @@
 """From pairs to groups: each account is tested against the bursts of the others, until the group stops changing."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from math import log
 
@@ -41,13 +42,19 @@ class _Search:
         self._tried: set[bytes] = set()
 
     def groups(self) -> list[Verdict]:
+        partners = defaultdict(set)
+        for one, other in self._pairs.tolist():
+            partners[one].add(other)
+            partners[other].add(one)
         found = []
         seeded, placed = np.zeros((2, len(self._shares.ids)), bool)
         for pair in self._pairs:
             if seeded[pair].all() or placed[pair].any():
                 continue
             seeded[pair] = True
-            if group := self._grow(pair):
+            # In a ring of three, two may seldom be there together to vouch for the third.
+            with_mutual = np.array(sorted({*pair, *partners[pair[0]] & partners[pair[1]]}))
+            if group := self._grow(with_mutual) or self._grow(pair):
                 placed[group.bursts.members] = True
                 found.append(group)
         return found

@@ -40,7 +40,7 @@ def judge(bursts: Bursts) -> Verdict:
     timing, on_time, late = _timing(bursts, accounts, is_member)
     punctual = chance.discoveries(timing - log(len(accounts)))
     sharp = (
-        np.median((on_time / np.maximum(on_time + late, 1))[is_member]) >= _ON_TIME
+        np.median((on_time / np.maximum(on_time + late, 1e-9))[is_member]) >= _ON_TIME
         or timing[is_member].sum() > _DECISIVE_HIT * on_time[is_member].sum()
     )
     margin = _margin(bursts, turnout[is_member].sum(), timing[is_member].sum()) if sharp else -np.inf
@@ -82,14 +82,20 @@ def _timing(bursts: Bursts, accounts: np.ndarray, is_member: np.ndarray) -> tupl
         np.bincount(item_of, bursts.tests_others)[item],
     )
     missed = np.maximum(np.minimum(shared, offered) - np.bincount(hit, minlength=len(cells)), 0)
-    hits, misses = np.bincount(owner[hit], minlength=len(accounts)), np.bincount(owner, missed, len(accounts))
 
-    audience = shares.item_bounds[items + 1] - shares.item_bounds[items] - np.bincount(item, shared, len(items))
+    first, stop = shares.item_bounds[items], shares.item_bounds[items + 1]
+    audience = stop - first - np.bincount(item, shared, len(items))
+    weight = chance.relevance(audience[item], shares.activity[shares.kind[first[item]], accounts[owner]])
     caught = np.bincount(item_of[bursts.burst[~tested]], minlength=len(items)) / (audience + 1)
     caught = np.clip(caught, _least_caught(bursts, items, item_of), 1)
     chances = 1 - (1 - caught[item[hit]]) ** np.maximum(shared[hit] / offered[hit], 1)
     once = chance.once_an_occasion(owner[hit], shares.time[bursts.place[tested][counts]], chances, bursts.window)
-    return chance.evidence(owner[hit][once], chances[once], misses, chance.PUNCTUALITIES), hits, misses
+    hits, misses = (
+        np.bincount(owner[hit], weight[hit], len(accounts)),
+        np.bincount(owner, weight * missed, len(accounts)),
+    )
+    strength = chance.evidence(owner[hit[once]], chances[once], misses, chance.PUNCTUALITIES, weight[hit[once]])
+    return strength, hits, misses
 
 
 def _least_caught(bursts: Bursts, items: np.ndarray, item_of: np.ndarray) -> np.ndarray:
@@ -111,5 +117,5 @@ def _margin(bursts: Bursts, turnout: float, timing: float) -> float:
     sharers = (shares.item_bounds[items + 1] - shares.item_bounds[items]).sum() // _FEWEST_HITS
     audience = int(np.clip(sharers, size, len(shares.ids)))
     any_groups = -np.log(shares.prominence[bursts.members]).sum() - lgamma(size + 1)
-    audience_groups = log(len(shares.ids)) + lgamma(audience + 1) - lgamma(size + 1) - lgamma(audience - size + 1)
+    audience_groups = log(len(shares.ids)) + lgamma(audience) - lgamma(size + 1) - lgamma(audience - size + 1)
     return float(min(independent * turnout - any_groups, independent * timing - audience_groups))

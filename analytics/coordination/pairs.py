@@ -111,16 +111,15 @@ def _punctual(shares: Shares, pairs: np.ndarray, window: int) -> np.ndarray:
     places, pair = places[common], pair[common]
     starts, stops = shares.between(shares.key[places] - window, shares.key[places] + window)
     hit = partner_has(starts, stops)
-    missed = np.unique(pair[~hit] * len(shares) + shares.item[places[~hit]]) // len(shares)
-
-    places, pair, starts, stops = places[hit], pair[hit], starts[hit], stops[hit]
     items, times = shares.item[places], shares.time[places]
     ordinary = np.append(0, np.cumsum(~np.isin(shares.account, pairs)))
     audience = np.diff(ordinary[shares.item_bounds])[items]
+    weights = chance.relevance(audience, shares.activity[shares.kind[places], busier[pair]])
+    missed = ~hit & (run_starts(items) | run_starts(pair))
+    misses = np.bincount(pair, weights * missed, len(pairs))
+
     chances = np.maximum((ordinary[stops] - ordinary[starts]) / (audience + 1), chance.least_share(2 * window))
     chances = np.maximum(chances, chance.keen_share(shares, items, times - window, times + window))
-    once = chance.once_an_occasion(pair, times, chances, window)
-    strength = chance.evidence(
-        pair[once], chances[once], np.bincount(missed, minlength=len(pairs)), chance.PUNCTUALITIES
-    )
+    once = np.flatnonzero(hit)[chance.once_an_occasion(pair[hit], times[hit], chances[hit], window)]
+    strength = chance.evidence(pair[once], chances[once], misses, chance.PUNCTUALITIES, weights[once])
     return pairs[chance.discoveries(strength - np.log(len(pairs)))]
