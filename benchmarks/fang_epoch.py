@@ -7,6 +7,7 @@
 FaKnow needs two files that the public data lacks, so both get the same stand-ins: 100 random features for each
 node and 200,000 random follows. newsgraph runs with its default settings, and its time includes the text
 features, validation and checkpoints, which the peer's does not.
+Both run at newsgraph's batch size, then the paper's.
 """
 
 import argparse
@@ -24,10 +25,12 @@ import pandas as pd
 import torch
 
 from benchmarks.common import DATA
+from gnn.fang.settings import FangSettings
 from graphdb.progress import Advance, listener
 from newsgraph import Workspace
 
 EPOCHS = 4
+PAPERS_BATCH_SIZE = 32
 
 
 def write_input(folder: Path) -> None:
@@ -41,7 +44,7 @@ def write_input(folder: Path) -> None:
     follows.to_csv(folder / "user_relationships.tsv", sep="\t", header=False, index=False)
 
 
-def our_epoch(data: Path, db: Path) -> float:
+def our_epoch(workspace: Workspace, batch_size: int) -> float:
     """The mean CPU seconds of the epochs after the first."""
     ends = []
 
@@ -49,34 +52,34 @@ def our_epoch(data: Path, db: Path) -> float:
     def listen(description: str, _total: int | None) -> Iterator[Advance]:
         yield lambda _units: ends.append(time.process_time()) if description == "Training FANG" else None
 
-    with Workspace(db) as workspace:
-        workspace.ingest(data)
-        listener.set(listen)
-        workspace.train(model="fang", settings={"epochs": EPOCHS, "patience": EPOCHS}, device="cpu")
+    listener.set(listen)
+    workspace.train(model="fang", settings={"epochs": EPOCHS, "batch_size": batch_size}, device="cpu")
     return float(np.diff(ends[-EPOCHS:]).mean())
 
 
-def peer_epoch(python: str, data: Path, steps: int) -> float:
+def peer_epoch(python: str, data: Path, batch_size: int, anchors: int) -> float:
     shutil.copyfile(data / "train_test_90.json", data / "train_test.json")
-    command = [python, str(Path(__file__).parent / "peers" / "faknow_fang.py"), str(data), str(steps)]
+    script, steps = Path(__file__).parent / "peers" / "faknow_fang.py", max(anchors // batch_size, 1)
+    command = [python, str(script), str(data), str(batch_size), str(steps)]
     return float(subprocess.check_output(command, env=os.environ | {"OMP_NUM_THREADS": "1"}).split()[-1])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("peer_python", help="The Python of an environment that has FaKnow")
-    parser.add_argument("--peer-steps", type=int, default=10, help="How many of its 47 steps to time")
+    parser.add_argument("--peer-anchors", type=int, default=256, help="Time the peer on so many of an epoch's 1,496")
     arguments = parser.parse_args()
     torch.set_num_threads(1)
-    with TemporaryDirectory() as name:
-        folder = Path(name)
-        write_input(folder / "news_graph")
-        same = our_epoch(folder / "news_graph", folder / "same")
-        peer = peer_epoch(arguments.peer_python, folder / "news_graph", arguments.peer_steps)
-        published = our_epoch(DATA / "fang", folder / "published")
-    print(f"FaKnow 0.0.4, from {arguments.peer_steps} steps: {peer:.1f} CPU s an epoch")
-    print(f"newsgraph, same input: {same:.2f} CPU s an epoch, 1/{peer / same:.0f} of the peer's")
-    print(f"newsgraph, the data as published: {published:.2f} CPU s an epoch")
+    with TemporaryDirectory() as folder, Workspace(Path(folder, "db")) as workspace:
+        write_input(data := Path(folder, "news_graph"))
+        workspace.ingest(data)
+        for batch_size in (FangSettings.batch_size, PAPERS_BATCH_SIZE):
+            ours = our_epoch(workspace, batch_size)
+            peer = peer_epoch(arguments.peer_python, data, batch_size, arguments.peer_anchors)
+            print(
+                f"Batches of {batch_size}: FaKnow {peer:.1f} CPU s, newsgraph {ours:.2f} (1/{peer / ours:.0f})",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

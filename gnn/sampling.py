@@ -4,7 +4,7 @@ Results are plain index arrays, so layers need only PyTorch and run on any devic
 """
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -96,6 +96,19 @@ class Sampler:
         block = dgl.to_block(frontier, outputs)
         senders, receivers = (end.numpy() for end in block.edges())
         return Block(block.srcdata[dgl.NID].numpy(), len(seeds), senders, receivers, edges[block.edata[dgl.EID]])
+
+
+def heterograph(
+    edges: Mapping[tuple[str, str, str], tuple[np.ndarray, np.ndarray]],
+    sizes: Mapping[str, int],
+    features: Mapping[str, Mapping[str, np.ndarray]],
+) -> dgl.DGLGraph:
+    """A typed DGL graph for the user's own models. `features[node type][name]` becomes that type's node data."""
+    ends = {kind: (_indices(starts), _indices(targets)) for kind, (starts, targets) in edges.items()}
+    graph = dgl.heterograph(ends, num_nodes_dict=dict(sizes))
+    for node_type, named in features.items():
+        graph.nodes[node_type].data.update({name: torch.tensor(values) for name, values in named.items()})
+    return graph
 
 
 def _indices(values: np.ndarray) -> torch.Tensor:

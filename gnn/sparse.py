@@ -47,7 +47,9 @@ def distinct(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def used_columns(matrix: csr_array) -> tuple[csr_array, np.ndarray]:
-    """The matrix without its empty columns, and the columns that remain."""
+    """The matrix without its empty columns, and the columns that remain. A crowded one is left as it is."""
+    if matrix.nnz > 4 * matrix.shape[1]:
+        return matrix, np.arange(matrix.shape[1])
     columns, positions = distinct(matrix.indices)
     return csr_array((matrix.data, positions, matrix.indptr), (matrix.shape[0], len(columns))), columns
 

@@ -37,9 +37,8 @@ class Content:
     channels: list[Channel]
 
     @cached_property
-    def described(self) -> np.ndarray:
-        """A mask of the nodes that have any content."""
-        return np.any([np.diff(self.words.indptr) > 0, *(channel.rows >= 0 for channel in self.channels)], axis=0)
+    def has_words(self) -> np.ndarray:
+        return np.diff(self.words.indptr) > 0
 
     def matrix(self) -> csr_array:
         """[nodes, terms + all channels' widths], with zeros for what a node lacks."""

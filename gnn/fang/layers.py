@@ -15,7 +15,7 @@ from gnn.fang.inputs import Inputs, Stories
 from gnn.fang.settings import FangSettings
 from gnn.fang.social import REACTIONS
 from gnn.sampling import Block
-from gnn.sparse import distinct, sparse_product, take_rows, used_columns
+from gnn.sparse import sparse_product, take_rows, used_columns
 
 _STANCE_WIDTH = 4
 
@@ -52,13 +52,19 @@ class ContentLayer(nn.Module):
         self.words = nn.Parameter(torch.randn(reader.tfidf.dimensions, width) * 0.01)
         self.channels = nn.ParameterList(torch.randn(size, width) * 0.01 for size in reader.widths)
 
-    def forward(self, content: Content, nodes: np.ndarray) -> Tensor:
-        result = sparse_product(content.words[nodes], self.words)
+    def forward(self, content: Content, nodes: np.ndarray, onto: Tensor | None = None) -> Tensor:
+        """[nodes, d], or that added to `onto`, in place. Work is done only for the nodes that have each part."""
+        result = self.words.new_zeros(len(nodes), self.words.shape[1]) if onto is None else onto
+        if len(having := np.flatnonzero(content.has_words[nodes])):
+            result.index_add_(0, to_tensor(having, result), sparse_product(content.words[nodes[having]], self.words))
         for channel, weights in zip(content.channels, self.channels, strict=True):
             rows = channel.rows[nodes]
-            present = rows >= 0
-            projected = to_tensor(channel.vectors.take(rows[present], axis=0), weights) @ weights
-            result = result + (projected if present.all() else take_rows(projected, present.cumsum() * present - 1))
+            having = np.flatnonzero(rows >= 0)
+            projected = (to_tensor(channel.vectors.take(rows[having], axis=0), result) @ weights).float()
+            if len(having) == len(nodes):
+                result.add_(projected)
+            else:
+                result.index_add_(0, to_tensor(having, result), projected)
         return result
 
     def weighted(self, content: Content, weights: csr_array) -> Tensor:
@@ -78,16 +84,9 @@ class NodeInput(nn.Module):
 
     def forward(self, inputs: Inputs, content: Content, nodes: np.ndarray) -> Tensor:
         histories, read = used_columns(inputs.histories[nodes])
-        described = content.described[nodes]
-        needed, places = distinct(np.concatenate([read, nodes[described]]))
-        own = np.full(len(nodes), -1)
-        own[described] = places[len(read) :]
-        projected = self.content(content, needed)
-        return (
-            take_rows(projected, own)
-            + sparse_product(histories, self.history(projected[: len(read)]))
-            + self.numbers(to_tensor(inputs.numbers.take(nodes, axis=0), projected))
-        )
+        hidden = sparse_product(histories, self.history(self.content(content, read)))
+        hidden += self.numbers(to_tensor(inputs.numbers.take(nodes, axis=0), hidden))
+        return self.content(content, nodes, onto=hidden)
 
 
 class StanceScorer(nn.Module):

@@ -12,7 +12,7 @@ from gnn.fang.content import Content
 from gnn.fang.inputs import Inputs, Stories
 from gnn.fang.layers import Network, Reading, Vectors
 from gnn.fang.settings import FangSettings
-from gnn.sparse import take_rows
+from gnn.sparse import distinct, take_rows
 from gnn.training import shuffled_batches
 
 # The authors' pair counts: each anchor gets this many near nodes, and as many far ones.
@@ -23,6 +23,8 @@ NEGATIVE_WEIGHT = 10
 
 # An epoch visits all the labelled articles and as many other articles and sources, or this many if that is more.
 _UNLABELLED_ANCHORS = 1_000
+# A small graph gets smaller batches, or its epochs would be too few steps to learn anything.
+_FEWEST_STEPS, _SMALLEST_BATCH = 10, 32
 
 
 class Pairs(NamedTuple):
@@ -54,7 +56,9 @@ class Objective:
         """
         others = random.choice(self._others, self._others_an_epoch, replace=False)
         self._attended = others[:0]
-        for news in shuffled_batches(np.concatenate([self._labelled, others]), self._settings.batch_size, random):
+        anchors = np.concatenate([self._labelled, others])
+        size = min(self._settings.batch_size, max(len(anchors) // _FEWEST_STEPS, _SMALLEST_BATCH))
+        for news in shuffled_batches(anchors, size, random):
             yield np.concatenate([news, self._attended])
         if len(self._attended):
             yield self._attended
@@ -63,16 +67,14 @@ class Objective:
         settings, social = self._settings, self._inputs.social
         users = social.among("users", anchors)
         stories = self._inputs.stories(anchors[social.among("articles", anchors)])
-        groups = (
-            [
-                self._pairs(anchors[~users], NEWS_PAIRS, NEWS_HOPS, slice(0, social.spans["sources"].stop), random),
-                self._pairs(anchors[users], USER_PAIRS, USER_HOPS, social.spans["users"], random),
+        groups = []
+        if settings.proximity_loss:
+            groups = [
+                self._pairs(anchors[~users], NEWS_PAIRS, NEWS_HOPS, stories.sources, random),
+                self._pairs(anchors[users], USER_PAIRS, USER_HOPS, stories.users.ravel(), random),
             ]
-            if settings.proximity_loss
-            else []
-        )
         nodes = np.concatenate([stories.nodes, *(part.ravel() for group in groups for part in group)])
-        blocks = self._inputs.sampler.blocks(np.unique(nodes[nodes >= 0], sorted=True), settings.fanouts, random)
+        blocks = self._inputs.sampler.blocks(np.sort(distinct(nodes[nodes >= 0])[0]), settings.fanouts, random)
         vectors = self._network.structure(self._inputs, self._content, blocks)
 
         losses, self._attended = {}, anchors[:0]
@@ -100,12 +102,18 @@ class Objective:
         logits = self._network.stances(users, take_rows(reading.articles, known % len(stories.articles)))
         return functional.cross_entropy(logits, torch.from_numpy(stories.reactions.ravel()[known]).to(logits.device))
 
-    def _pairs(self, anchors: np.ndarray, count: int, hops: int, span: slice, random: np.random.Generator) -> Pairs:
-        """For each anchor, `count` nodes from walks that start there, and `count` from elsewhere in `span`."""
+    def _pairs(
+        self, anchors: np.ndarray, count: int, hops: int, others: np.ndarray, random: np.random.Generator
+    ) -> Pairs:
+        """For each anchor, `count` nodes from walks that start there, and `count` that those walks missed.
+
+        Far nodes come from the anchors, the near nodes and `others`, whose vectors the batch needs anyway.
+        """
         walks = self._inputs.sampler.walk(np.repeat(anchors, count), hops, random).reshape(len(anchors), count, hops)
         near = np.take_along_axis(walks, random.integers(hops, size=(len(anchors), count, 1)), axis=2)[..., 0]
         near = np.where((near < 0) | (near == anchors[:, None]), walks[..., 0], near)
-        far = random.integers(span.start, span.stop, near.shape)
+        pool = np.concatenate([anchors, near.ravel(), others])
+        far = random.choice(pool[pool >= 0], near.shape)
         visited = np.column_stack([anchors, walks.reshape(len(anchors), count * hops)])
         return Pairs(anchors, near, np.where((far[:, :, None] == visited[:, None]).any(axis=2), -1, far))
 

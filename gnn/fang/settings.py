@@ -1,4 +1,4 @@
-"""What can be set about FANG. Sizes and pair counts default to those of the authors' release."""
+"""What can be set about FANG. Widths and fan-outs default to the authors'; the rest was chosen on validation data."""
 
 from dataclasses import dataclass
 
@@ -25,10 +25,10 @@ class FangSettings(Settings):
 
     epochs: int = between(10, 1)
     patience: int = between(4, 1)
-    batch_size: int = between(32, 1)
-    learning_rate: float = between(0.005, 1e-6, 1)
+    batch_size: int = between(128, 1)
+    learning_rate: float = between(0.008, 1e-6, 1)
     weight_decay: float = between(5e-4, 0, 1)
-    content_decay: float = between(0.008, 0, 1)
+    content_decay: float = between(0.006, 0, 1)
     """The weight decay of the layers that map text and precomputed vectors straight to an article's vector."""
     node_content_decay: float = between(0.03, 0, 1)
     """The same where they enter the graph layers."""

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy.sparse import random_array
 
 from gnn.hashing import mix, top_by_digest
-from gnn.sampling import Sampler
+from gnn.sampling import Sampler, heterograph
 from gnn.sparse import bag_product, sparse_product
 
 SIZE = 30
@@ -53,6 +53,13 @@ def test_the_mean_equals_a_dense_one():
 def test_walks_go_against_the_messages_and_stop_at_dead_ends():
     chain = Sampler(np.array([1, 2]), np.array([0, 1]), 3, mix(np.arange(2)))
     assert chain.walk(np.arange(3), 2, np.random.default_rng(0)).tolist() == [[1, 2], [2, -1], [-1, -1]]
+
+
+def test_a_typed_graph_keeps_isolated_nodes_and_features():
+    edges = {("user", "engaged", "article"): (np.array([0, 1]), np.array([1, 1]))}
+    graph = heterograph(edges, {"user": 3, "article": 2}, {"article": {"score": np.array([0.5, 0.25])}})
+    assert (graph.num_nodes("user"), graph.in_degrees().tolist()) == (3, [0, 2])
+    assert graph.nodes["article"].data["score"].tolist() == [0.5, 0.25]
 
 
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 5)), max_size=30), st.integers(1, 4))
