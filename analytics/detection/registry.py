@@ -36,6 +36,7 @@ TASKS = {
     "account": "analytics.accounts.task:ACCOUNT",
     "factuality": "analytics.sources.tasks:FACTUALITY",
     "bias": "analytics.sources.tasks:BIAS",
+    "pair": "analytics.stance.tasks:PAIR",
 }
 
 MODELS = {
@@ -45,6 +46,12 @@ MODELS = {
     "csi": Model("gnn.baselines.csi:CsiDetector", ARTICLE_TASKS),
     "gcn": Model("gnn.baselines.gcn:GcnDetector", ARTICLE_TASKS),
     "frozen": Model("gnn.stance.frozen:FrozenStance", ("stance",)),
+    "entailment": Model("gnn.stance.pairs:PairStance", ("pair",)),
+    "joint": Model(
+        "gnn.joint.detector:JointDetector",
+        ("rumour", "veracity", "rumour_class", "stance", "pair"),
+        "analytics.stance.joint:other_labels",
+    ),
     "finetuned": Model("gnn.stance.finetuned:FineTunedStance", ("stance",)),
     "signals": Model("analytics.accounts.model:SignalDetector", ("account",), "analytics.accounts.task:signals_for"),
     "rules": Model("analytics.accounts.model:RuleDetector", ("account",), "analytics.accounts.task:signals_for"),

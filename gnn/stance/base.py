@@ -1,11 +1,14 @@
 """What the detectors of this package and the joint model share."""
 
 from dataclasses import asdict
+from functools import cached_property
 from typing import Any, ClassVar
 
 import pyarrow as pa
 
 from gnn.settings import Settings
+from gnn.text.encoder import TextEncoder
+from gnn.text.entailment import Entailment
 from graphdb.graph import Graph
 
 
@@ -27,6 +30,14 @@ class TextDetector:
     def neighbourhood(self, graph: Graph, ids: pa.Array) -> Graph:
         """The whole graph: finding a thread in it costs little beside reading the thread."""
         return graph
+
+    @cached_property
+    def _encoder(self) -> TextEncoder:
+        return TextEncoder(self.chosen.encoder, device=self.device, max_tokens=64)
+
+    @cached_property
+    def _entailment(self) -> Entailment:
+        return Entailment()
 
     def _description(self) -> dict[str, Any]:
         return {"settings": self.settings(), "classes": self.classes, "languages": self.languages}

@@ -56,6 +56,30 @@ IN_POSTS = {
     r"|can confirm|(?:not|\w+n'?t) (?:an? )?(?:fake|hoax|lie|joke|rumou?r)|i (?:saw|was there)",
 }
 
+IN_NEWS = {
+    "refutes": r"fake\w*|false\w*|hoax\w*|untrue|bogus|debunk\w*|myths?|fabricat\w+|photoshop\w*|staged|prank\w*"
+    r"|satir\w+|parody|scam|baseless|unfounded|den(?:y|ies|ied|ying|ial)|refut\w+|dismiss\w+|retract\w*|nope"
+    r"|made[ -]up|turns? out|no (?:\w+ )?(?:evidence|truth|proof)"
+    r"|(?:not|\w+n't|never) (?:\w+ )?(?:true|real|actually|really|happen\w*)",
+    "against": r"rebuff\w*|rebut\w*|reject\w*|dispute[sd]|wrong\w*|misinform\w+|mistake\w*|doubt\w*|s[ck]eptic\w*"
+    r"|lie[sd]?|sorry|fool(?:ed|s)|dupe[sd]|stunt|joke|spoof|bunk|bullshit|no (?:such|plans?)"
+    r"|(?:not|\w+n't) (?:\w+ )?(?:exist|dead|die)|alive|quash\w*|squash\w*|unlikely",
+    "report": r"report(?:s|ed)?|reportedly",
+    "alleged": r"alleged\w*|purport\w+|suppos\w+|apparent\w*|appear\w*|seem\w*",
+    "claim": r"claim\w*",
+    "rumour": r"rumou?r\w*",
+    "according": r"according to|sources?|citing|cited",
+    "may": r"may|might|could|possibl\w+|likely|suggest\w*|believed|expected|said to|thought to",
+    "unverified": r"unconfirmed|unverified|authenticity"
+    r"|(?:not|n't|unable to|yet to) (?:\w+ ){0,3}(?:confirm\w*|verif\w+)|investigat\w+|if (?:true|confirmed)",
+    "confirm": r"confirm(?:s|ed)|announce[sd]|official\w*",
+    "say": r"says?|said|told",
+    "update": r"update[sd]?|correction|sorry|sadly|unfortunately",
+    "actually": r"actually|but|however|in fact|despite",
+    "viral": r"viral|internet|social media|facebook|twitter|story",
+    "checks": r"snopes|fact ?check\w*|news site|website",
+}
+
 
 def find_cues(texts: Sequence[str] | pa.Array, cues: Mapping[str, str]) -> dict[str, np.ndarray]:
     """For each cue, whether each lower-case text has it as whole words."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from importlib.resources import files
 from typing import Any, Self
 
@@ -21,8 +20,7 @@ from gnn.stance.head import Features, Head, Recipe
 from gnn.stance.languages import learned_languages
 from gnn.stance.saved import from_files, to_files
 from gnn.text.clean import first_words, prose
-from gnn.text.encoder import TextEncoder, choose_model
-from gnn.text.entailment import Entailment
+from gnn.text.encoder import choose_model
 from gnn.text.tfidf import Tfidf
 from graphdb.errors import InputError
 from graphdb.graph import Graph
@@ -97,22 +95,14 @@ class FrozenStance(TextDetector):
         return Prediction(probabilities)
 
     def save(self) -> dict[str, bytes]:
-        return to_files(self._description(), self._tfidf, self._head)
+        return to_files(self._description(), self._tfidf, {"stance": self._head})
 
     @classmethod
     def load(cls, files: Mapping[str, bytes], *, device: str = "auto") -> Self:
-        description, tfidf, head = from_files(files)
+        description, tfidf, heads = from_files(files)
         detector = cls._described(description, device)
-        detector._tfidf, detector._head = tfidf, head
+        detector._tfidf, detector._head = tfidf, heads["stance"]
         return detector
-
-    @cached_property
-    def _encoder(self) -> TextEncoder:
-        return TextEncoder(self.chosen.encoder, device=self.device, max_tokens=64)
-
-    @cached_property
-    def _entailment(self) -> Entailment:
-        return Entailment()
 
     def _features(self, posts: pa.Table, numbers: np.ndarray, own_words: list[str]) -> Features:
         vectors = np.empty((len(posts), 0), np.float32)

@@ -1,5 +1,6 @@
 """The classifier on top of frozen features. Applying it takes NumPy alone."""
 
+import math
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -25,8 +26,11 @@ class Features:
     vectors: np.ndarray
     terms: sparse.csr_matrix
 
-    def take(self, rows: np.ndarray) -> "Features":
-        return Features(self.numbers[rows], self.vectors[rows], self.terms[rows])
+    @classmethod
+    def of(cls, numbers: np.ndarray, terms: sparse.csr_matrix | None = None) -> Self:
+        """Features without vectors."""
+        none = np.empty((len(numbers), 0), np.float32)
+        return cls(numbers.astype(np.float32), none, sparse.csr_matrix(none) if terms is None else terms)
 
 
 @dataclass(frozen=True)
@@ -37,7 +41,8 @@ class Recipe:
     networks: int = 3
     hidden_units: int = 48
     network_penalty: float = 1.0
-    epochs: int = 15
+    steps: int = 900
+    """For each network, rounded up to whole epochs. Much later, they learn the stories by heart."""
     network_share: float = 0.4
 
 
@@ -56,12 +61,15 @@ class Head:
         from sklearn.linear_model import LogisticRegression
         from sklearn.neural_network import MLPClassifier
 
+        seen = np.unique(targets)
+        columns = np.eye(classes, dtype=np.float32)[seen]
+        if len(seen) == 1:
+            return cls({"columns": columns})
         dense = np.hstack([features.numbers, features.vectors])
         spread = dense.std(axis=0)
         head = cls({"mean": dense.mean(axis=0), "scale": np.where(spread > 1e-6, 1 / np.maximum(spread, 0.05), 0)})
         numbers, wide = head._inputs(features)
-        seen = np.unique(targets)
-        networks = []
+        batch_size, networks = min(128, len(targets)), []
         with warnings.catch_warnings(), step("Fitting the classifier", recipe.networks + 1) as advance:
             warnings.simplefilter("ignore", ConvergenceWarning)  # The networks stop early on purpose.
             linear = LogisticRegression(C=recipe.inverse_penalty, max_iter=300, tol=1e-3).fit(wide, targets, weights)
@@ -70,9 +78,9 @@ class Head:
                 network = MLPClassifier(
                     (recipe.hidden_units,),
                     alpha=recipe.network_penalty,
-                    batch_size=min(128, len(targets)),
+                    batch_size=batch_size,
                     learning_rate_init=3e-3,
-                    max_iter=recipe.epochs,
+                    max_iter=math.ceil(recipe.steps * batch_size / len(targets)),
                     random_state=np.random.RandomState([seed % 2**32, member]),
                 )
                 networks.append(network.fit(numbers, targets, sample_weight=weights))
@@ -82,7 +90,7 @@ class Head:
             "hidden": np.stack([_with_bias(each.coefs_[0], each.intercepts_[0]) for each in networks]),
             "output": np.stack([_with_bias(each.coefs_[1], each.intercepts_[1]) for each in networks]),
             "network_share": np.array([recipe.network_share]),
-            "columns": np.eye(classes)[seen],
+            "columns": columns,
         }
         return cls({name: np.ascontiguousarray(array, np.float32) for name, array in head.arrays.items()})
 
@@ -91,6 +99,8 @@ class Head:
         self.arrays["columns"] *= factors
 
     def probabilities(self, features: Features) -> np.ndarray:
+        if len(self.arrays["columns"]) == 1:
+            return np.repeat(self.arrays["columns"] > 0, len(features.numbers), axis=0).astype(float)
         numbers, wide = self._inputs(features)
         members = [
             _softmax(_apply(np.maximum(_apply(numbers, hidden), 0), output))

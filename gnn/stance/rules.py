@@ -8,7 +8,7 @@ import regex
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 from gnn.stance.cues import IN_POSTS
-from gnn.text.clean import prose
+from gnn.text.clean import HASHTAG, prose
 from gnn.text.tfidf import words
 
 # No usual list of stop words will do, because those hold "not", "never" and "why".
@@ -17,9 +17,9 @@ _FILLER = frozenset(
     + words("rt mt via breaking news update video watch read more here !")
 )
 _NEGATIONS = frozenset(words("no not never isn't wasn't won't didn't doesn't"))
+_AGREEMENT = frozenset(words("yes yeah yep true truth agree agreed sure"))
 _DOUBTING_TAG = regex.compile(rf"#(?:{IN_POSTS['false']}|{IN_POSTS['lie']})\b", regex.IGNORECASE)
-_TAG = regex.compile(r"#\w+")
-_CUT_WORD = regex.compile(r"(?<=\s)\w+(?:…|\.\.\.)\s*$")
+_CUT_WORD = regex.compile(r"(?<=\s)(\w+)(?:…|\.\.\.)\s*$")
 _OUTLET = regex.compile(r"\s[-|\N{EN DASH}\N{EM DASH}](?:\s\p{Lu}[\w.']*){1,4}$")
 _DOUBT = regex.compile(rf"\b(?:{IN_POSTS['false']}|{IN_POSTS['lie']}|{IN_POSTS['negation']})\b", regex.IGNORECASE)
 
@@ -34,11 +34,11 @@ def only_shares(exchanges: pa.Table) -> np.ndarray:
 
 
 def sentiments(exchanges: pa.Table) -> list[str]:
-    """`negative` or `neutral`, by the VADER lexicon. The headline's words do not count: bad news is not a tone."""
+    """`negative` or `neutral`, by the VADER lexicon. Neither the headline's bad news nor a "yes" is a tone."""
     found = []
     for text, story, opens in zip(*(exchanges[name].to_pylist() for name in ("text", "story", "opens")), strict=True):
-        headline = frozenset() if opens else _headline(story)
-        own = [word for word in prose(text).split() if not (_content(word) and _content(word) <= headline)]
+        toneless = _AGREEMENT if opens else _AGREEMENT | _headline(story)
+        own = [word for word in prose(text).split() if toneless.isdisjoint(words(word))]
         negative = _vader().polarity_scores(" ".join(own))["compound"] <= _NEGATIVE_FROM
         found.append("negative" if negative else "neutral")
     return found
@@ -51,9 +51,12 @@ def _only_shares(text: str, story: str, opens: bool, passes_on: bool) -> bool:
     repeats = bool(headline) and len(said & headline) >= _LEAST_OF_HEADLINE * len(headline)
     if not (repeats or passes_on) or _DOUBTING_TAG.search(written):
         return False
-    untagged = _TAG.sub(" ", written)
+    untagged = HASHTAG.sub(" ", written)
     if repeats:
-        return _content(_CUT_WORD.sub("", untagged)) <= headline and headline & _NEGATIONS <= said
+        cut = _CUT_WORD.search(untagged)
+        if cut and any(word.startswith(cut[1].lower()) for word in headline | _FILLER):
+            untagged = untagged[: cut.start()]
+        return _content(untagged) <= headline and headline & _NEGATIONS <= said
     return not _content(untagged)
 
 

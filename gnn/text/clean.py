@@ -4,6 +4,7 @@ import html
 import re
 
 LINK = re.compile(r"(?:https?://|\bwww\.)\S+", re.IGNORECASE)
+HASHTAG = re.compile(r"#\w+")
 MENTION = re.compile(r"(?<!\w)@\w+(?:[.@-]\w+)*")
 # Control characters, lone surrogates and non-characters, which tokenizers and language detectors refuse.
 _UNPRINTABLE = re.compile(

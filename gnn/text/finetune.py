@@ -88,8 +88,9 @@ class FineTuned(nn.Module):
 
         def losses(rows: np.ndarray, _: np.random.Generator) -> dict[str, Tensor]:
             optimizer.param_groups[0]["lr"] = tuning.learning_rate * float(next(rates))
-            logits, _vectors = self(*_taken(texts, seconds, rows))
-            return {"class": loss(logits, torch.as_tensor(targets[rows], device=self._device).long())}
+            with torch.autocast("cpu", torch.bfloat16, enabled=self._device.type == "cpu" and _has_bfloat16()):
+                logits, _vectors = self(*_taken(texts, seconds, rows))
+            return {"class": loss(logits.float(), torch.as_tensor(targets[rows], device=self._device).long())}
 
         def validate() -> float:
             return macro_f1(targets[checked], self.read(*_taken(texts, seconds, checked))[0].argmax(axis=1))
@@ -135,6 +136,12 @@ class FineTuned(nn.Module):
 
     def _tuned(self) -> dict[str, Tensor]:
         return {name: weight for name, weight in self.named_parameters() if weight.requires_grad}
+
+
+def _has_bfloat16() -> bool:
+    """Where the processor has such instructions they are several times faster, and elsewhere much slower."""
+    capabilities = torch.cpu.get_capabilities()
+    return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
 
 
 def _taken(texts: Sequence[str], seconds: Sequence[str] | None, rows: np.ndarray) -> tuple[list[str], list[str] | None]:

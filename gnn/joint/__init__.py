@@ -1,0 +1,1 @@
+"""Rumour detection and stance classification learned together (Ma, Gao and Wong, 2018)."""
