@@ -1,3 +1,5 @@
+from contextlib import contextmanager
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -8,6 +10,7 @@ from sklearn.metrics import roc_auc_score
 from gnn.fang.detector import FangDetector
 from graphdb.errors import InputError, ModelError, NotFoundError
 from graphdb.graph import Graph
+from graphdb.progress import listener
 
 
 def scores(detector, graph, labels):
@@ -36,6 +39,28 @@ def test_saving_keeps_the_scores_and_the_seed_decides_them(store, load, fitted):
     for name, content in files.items():
         with pytest.raises(ModelError, match="damaged"):
             FangDetector.load(files | {name: content[: len(content) // 2]})
+
+
+def test_an_interrupted_fit_resumes_and_gives_the_same_model(store, load, fitted, caplog):
+    @contextmanager
+    def interrupt(description, _total):
+        def advance(epochs):
+            if epochs and description == "Training FANG":
+                raise KeyboardInterrupt
+
+        yield advance
+
+    graph, labels = load(store)
+    unbroken = fitted(graph, labels).save()
+    token = listener.set(interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        fitted(graph, labels)
+    listener.reset(token)
+    with caplog.at_level("INFO", "newsgraph"):
+        fitted(graph, labels[:40])
+        assert "resuming" not in caplog.text
+        assert fitted(graph, labels).save() == unbroken
+        assert "resuming after epoch 1" in caplog.text
 
 
 def test_any_number_of_classes(store, load, fitted):
