@@ -18,8 +18,9 @@ class Forest:
     def __init__(self, posts: pa.Table, *, whole: bool) -> None:
         self.posts, self.whole = posts, whole
         self.places = np.arange(len(posts), dtype=np.int32)
-        parents = self.place_of(_parents(posts))
-        self.parent = np.where(parents < 0, self.places, parents)
+        children, parents = _parents(posts)
+        self.parent, found = self.places.copy(), self.place_of(parents)
+        self.parent[children] = np.where(found < 0, children, found)
         self.root = last_of_chain(self.parent)
         self.is_repost = posts["repost_of"].is_valid().to_numpy()
         self.is_report = pc.equal(posts["kind"], "report").fill_null(False).to_numpy()
@@ -53,9 +54,15 @@ def place_among(values: pa.ChunkedArray, among: pa.ChunkedArray) -> np.ndarray:
     return places[distinct.indices.fill_null(-1).to_numpy()]
 
 
-def _parents(posts: pa.Table) -> pa.ChunkedArray:
-    used = [posts[name] for name in PARENTS if posts[name].null_count < len(posts)]
-    return pc.coalesce(*used) if len(used) > 1 else (used or [posts[PARENTS[0]]])[0]
+def _parents(posts: pa.Table) -> tuple[np.ndarray, pa.ChunkedArray]:
+    """The places of the posts that have a parent, and its id."""
+    taken, places, ids = np.zeros(len(posts), bool), [], []
+    for name in PARENTS:
+        decides = posts[name].is_valid().to_numpy() & ~taken
+        taken |= decides
+        places.append(np.flatnonzero(decides))
+        ids += posts[name].filter(decides).chunks
+    return np.concatenate(places), pa.chunked_array(ids, pa.string())
 
 
 def _relatives(store: Store, ids: pa.ChunkedArray) -> pa.Table | None:
@@ -67,7 +74,7 @@ def _relatives(store: Store, ids: pa.ChunkedArray) -> pa.Table | None:
             children = [store.read("posts", ["id"], {name: level["id"]})["id"] for name in PARENTS]
             wanted = pa.chunked_array([chunk for column in children for chunk in column.chunks], pa.string())
         else:
-            wanted = _parents(level).drop_null()
+            wanted = _parents(level)[1]
         wanted = wanted.filter(pc.invert(pc.is_in(wanted, found["id"])))
         if len(wanted):
             level = store.read("posts", _COLUMNS, {"id": wanted.unique()})

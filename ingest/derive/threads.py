@@ -83,42 +83,39 @@ def _engaged(
     forest: Forest, reposted: np.ndarray, owners: np.ndarray, article_of: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The place of each edge's post, and its row in `about`, whose sorted places are `owners`."""
-    counts = np.bincount(owners, minlength=len(forest.places))
-    firsts = np.cumsum(counts) - counts
-
-    def through(posts: np.ndarray, owner: np.ndarray) -> np.ndarray:
-        many = counts[owner[posts]]
-        within = np.arange(many.sum()) - np.repeat(np.cumsum(many) - many, many)
-        return np.stack([np.repeat(posts, many), np.repeat(firsts[owner[posts]], many) + within])
-
+    counts = np.bincount(owners, minlength=len(forest.places)).astype(np.int32)
+    firsts = np.cumsum(counts, dtype=np.int32) - counts
     engages = forest.posts["user"].is_valid().to_numpy() & ~forest.is_report
-    found = [
-        through(np.flatnonzero(engages), forest.root),
-        through(np.flatnonzero(engages & (reposted != forest.root) & (counts[reposted] > 0)), reposted),
-        through(np.flatnonzero(engages & (reposted != forest.places) & (counts > 0)), forest.places),
-    ]
-    post, link = np.concatenate(found, axis=1)
-    # Only a post with articles of its own, or of what it reposts, can reach one article twice.
-    doubtful = np.zeros(len(counts), bool)
-    doubtful[post[found[0].shape[1] :]] = True
-    rows = np.flatnonzero(doubtful[post])
-    keep = ~doubtful[post]
-    keep[rows[np.unique(post[rows].astype(np.int64) * len(owners) + article_of[link[rows]], return_index=True)[1]]] = (
-        True
-    )
-    return post[keep], link[keep]
+
+    def through(owner: np.ndarray, where: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        many = counts[owner] * where
+        post = np.repeat(forest.places, many)
+        offsets = firsts[owner] - (np.cumsum(many, dtype=np.int32) - many)
+        return post, offsets[post] + np.arange(len(post), dtype=np.int32)
+
+    # Few posts have articles beside their root's, and only those can reach one article twice.
+    by_repost = engages & (reposted != forest.root) & (counts[reposted] > 0)
+    by_itself = engages & (reposted != forest.places) & (counts > 0)
+    mixed = by_repost | by_itself
+    plain = through(forest.root, engages & ~mixed)
+    if not mixed.any():
+        return plain
+    ways = [through(forest.root, mixed), through(reposted, by_repost), through(forest.places, by_itself)]
+    post, link = np.concatenate(ways, axis=1)
+    _, first = np.unique(post.astype(np.int64) * len(owners) + article_of[link], return_index=True)
+    return np.concatenate([plain[0], post[first]]), np.concatenate([plain[1], link[first]])
 
 
 def _stances(forest: Forest, post: np.ndarray) -> dict[str, pa.ChunkedArray]:
     """The `stance` of each of these places, with its `stance_origin` and `sentiment`."""
     posts = forest.posts
     inherits = forest.is_repost & posts["stance"].is_null().to_numpy()
+    if all(posts[name].null_count == len(posts) for name in ("stance", "predicted_stance")):
+        return dict.fromkeys(("stance", "stance_origin", "sentiment"), pa.nulls(len(post), pa.string()))
     speaker = last_of_chain(np.where(inherits, forest.parent, forest.places))[post]
     given = posts["stance"].take(speaker)
     origin = pc.if_else(given.is_valid(), "given", _NO_TEXT)
     predicted, tone = posts["predicted_stance"], posts["predicted_sentiment"]
-    if predicted.null_count == tone.null_count == len(posts):
-        return {"stance": given, "stance_origin": origin, "sentiment": pa.nulls(len(post), pa.string())}
     stance = pc.coalesce(given, predicted.take(post), predicted.take(speaker))
     return {
         "stance": stance,

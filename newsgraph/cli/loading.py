@@ -1,6 +1,5 @@
 """Commands for loading files."""
 
-import sys
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from newsgraph.cli.options import Command, assignments, parameters_of, table_command, with_options
+from newsgraph.cli.startup import start_lean
 from newsgraph.workspace import Workspace
 
 app = typer.Typer()
@@ -71,24 +71,5 @@ def with_load_options(command: Command) -> Command:
 @with_load_options
 def ingest(workspace: Workspace, paths: Paths, options: dict[str, Any]) -> Any:
     """Load files into the graph, accounting for every row."""
-    _spare_pandas()
+    start_lean()
     return workspace.ingest_report(*paths, **options).rows()
-
-
-def _spare_pandas() -> None:
-    """Arrow imports pandas to ask whether its first argument is a Series, which takes longer than a small load.
-
-    Told once that pandas is missing, it stops asking, and still imports it when a DataFrame is wanted.
-    """
-    import pyarrow as pa
-
-    class NoPandas:
-        def find_spec(self, name: str, *_where: object) -> None:
-            if name == "pandas":
-                raise ModuleNotFoundError(name)
-
-    sys.meta_path.insert(0, finder := NoPandas())
-    try:
-        pa.array([])
-    finally:
-        sys.meta_path.remove(finder)
