@@ -1,18 +1,17 @@
 """Headlines against bodies, as numbers: whether they share a topic and, if so, which side each takes."""
 
+from collections.abc import Mapping
 from functools import cached_property
-from itertools import pairwise
-from math import log1p
 
 import numpy as np
 import pyarrow as pa
 from scipy import sparse
 from scipy.special import softmax
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from gnn.labels import positions
 from gnn.stance.cues import IN_NEWS, IN_POSTS, find_cues
 from gnn.stance.head import Features
+from gnn.stance.overlap import Wording
 from gnn.text.clean import first_words, prose
 from gnn.text.encoder import TextEncoder
 from gnn.text.entailment import CLASSES, Entailment
@@ -20,8 +19,6 @@ from gnn.text.sentences import first_sentences
 from gnn.text.tfidf import Tfidf, words
 from graphdb.errors import NotFoundError
 from graphdb.graph import Graph
-
-Stems = tuple[set[str], set[tuple[str, str]]]
 
 _SENTENCES = 12
 _CHARACTERS_READ = 10_000
@@ -65,12 +62,12 @@ class Pairs:
         found = np.column_stack([np.einsum("ij,ij->i", headlines, sentences[column]) for column in self.sentence.T])
         return np.where(self.present, found, -1)
 
-    def likeness(self) -> Features:
+    def likeness(self, common: Mapping[str, float]) -> Features:
         """What tells related pairs from unrelated ones."""
-        headlines = [_stems(text) for text in self.headlines]
-        bodies = [(_stems(text), _stems(text[:300])) for text in self.bodies]
+        headlines = [Wording(text, common) for text in self.headlines]
+        bodies = [(Wording(text, common), Wording(text[:400], common)) for text in self.bodies]
         shared = [
-            [*_overlap(headlines[headline], bodies[body][0]), *_overlap(headlines[headline], bodies[body][1])]
+            [number for part in bodies[body] for number in headlines[headline].found_in(part)]
             for headline, body in zip(self.headline, self.body, strict=True)
         ]
         best, mean = np.maximum(-np.sort(-self.cosines)[:, :3], 0), self.cosines.mean(axis=1, where=self.present)
@@ -129,17 +126,6 @@ def _distinct(texts: list[str]) -> tuple[list[str], np.ndarray]:
     places: dict[str, int] = {}
     numbers = [places.setdefault(text, len(places)) for text in texts]
     return list(places), np.array(numbers)
-
-
-def _stems(text: str) -> Stems:
-    """The first five letters of each content word, alone and in twos."""
-    stems = [word[:5] for word in words(text) if word not in ENGLISH_STOP_WORDS and word[0].isalnum()]
-    return set(stems), set(pairwise(stems))
-
-
-def _overlap(headline: Stems, text: Stems) -> list[float]:
-    ones, twos = len(headline[0] & text[0]), len(headline[1] & text[1])
-    return [ones / max(len(headline[0]), 1), twos / max(len(headline[1]), 1), log1p(ones), log1p(len(text[0]))]
 
 
 def _cues(texts: list[str]) -> np.ndarray:

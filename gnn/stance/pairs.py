@@ -13,6 +13,7 @@ from gnn.scores import balanced_weights
 from gnn.settings import Settings, between
 from gnn.stance.base import TextDetector
 from gnn.stance.head import Head, Recipe
+from gnn.stance.overlap import common_stems
 from gnn.stance.pair_features import Pairs, read_pairs
 from gnn.stance.saved import from_files, to_files
 from gnn.text.encoder import DEFAULT_MODEL
@@ -43,7 +44,8 @@ class PairStance(TextDetector):
         rows = sorted(zip(*read_pairs(graph, labels["id"]), class_numbers(labels, PAIR_STANCES), strict=True))
         headlines, bodies, targets = (np.array(column, object) for column in zip(*rows, strict=True))
         related = targets != _UNRELATED
-        likeness = self._pairs(headlines, bodies).likeness()
+        self._common = common_stems(sorted(set(bodies)))
+        likeness = self._pairs(headlines, bodies).likeness(self._common)
         recipe = Recipe(inverse_penalty=10, networks=1, network_penalty=0.01)
         gate = Head.fit(likeness, related.astype(int), np.ones(len(related)), 2, recipe, self.seed)
 
@@ -62,7 +64,8 @@ class PairStance(TextDetector):
         by_body = np.argsort(bodies)
         for start in range(0, len(ids), _PAIRS_PER_CHUNK):
             rows = by_body[start : start + _PAIRS_PER_CHUNK]
-            related = self._heads["related"].probabilities(self._pairs(headlines[rows], bodies[rows]).likeness())[:, 1]
+            likeness = self._pairs(headlines[rows], bodies[rows]).likeness(self._common)
+            related = self._heads["related"].probabilities(likeness)[:, 1]
             if len(read := rows[related >= _WORTH_READING]):
                 sides = self._pairs(headlines[read], bodies[read]).sides(self._entailment, self._tfidf)
                 probabilities[read, :_UNRELATED] = self._heads["sides"].probabilities(sides)
@@ -71,13 +74,13 @@ class PairStance(TextDetector):
         return Prediction(probabilities)
 
     def save(self) -> dict[str, bytes]:
-        return to_files(self._description(), self._tfidf, self._heads)
+        return to_files(self._description() | {"common": self._common}, self._tfidf, self._heads)
 
     @classmethod
     def load(cls, files: Mapping[str, bytes], *, device: str = "auto") -> Self:
         description, tfidf, heads = from_files(files)
         detector = cls._described(description, device)
-        detector._tfidf, detector._heads = tfidf, heads
+        detector._tfidf, detector._heads, detector._common = tfidf, heads, description["common"]
         return detector
 
     def _pairs(self, headlines: np.ndarray, bodies: np.ndarray) -> Pairs:
