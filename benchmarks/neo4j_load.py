@@ -31,9 +31,9 @@ SCORED_USERS = 50_000
 
 
 class Bench:
-    def __init__(self, server: LocalServer, batch_sizes: list[int], repeats: int) -> None:
+    def __init__(self, server: LocalServer, batch_sizes: list[int]) -> None:
         login = server.start()
-        self.server, self.batch_sizes, self.repeats = server.process(), batch_sizes, repeats
+        self.server, self.batch_sizes = server.process(), batch_sizes
         self.store = open_store(login.uri, password=login.password)
         self.graph = py2neo.Graph(login.uri, auth=(login.username, login.password))
 
@@ -45,24 +45,27 @@ class Bench:
             pass
 
     def timed(self, name: str, work: Callable[[], object], prepare: Callable[[], object]) -> np.ndarray:
-        """The least wall time and the least CPU time of several tries."""
-        costs = []
-        for _ in range(self.repeats):
-            prepare()
-            start = self._clocks()
-            work()
-            costs.append(self._clocks() - start)
-        wall, server, client = min(costs, key=lambda cost: cost[1] + cost[2])
-        wall = min(wall, *(cost[0] for cost in costs))
-        print(f"  {name:<34} {wall:6.2f} s {server + client:6.2f} CPU s (server {server:.2f})", flush=True)
+        """Wall time and CPU time."""
+        prepare()
+        start = self._clocks()
+        work()
+        wall, server, client = self._clocks() - start
+        print(f"  {name:<44} {wall:6.2f} s {server + client:6.2f} CPU s (server {server:.2f})", flush=True)
         return np.array([wall, server + client])
 
     def compare(
         self, ours: Callable[[], object], theirs: Callable[[int], object], prepare: Callable[[], object]
     ) -> None:
-        peer = [self.timed(f"py2neo, batches of {size:,}", partial(theirs, size), prepare) for size in self.batch_sizes]
-        wall, cpu = np.min(peer, axis=0) / self.timed("newsgraph", ours, prepare)
-        print(f"  newsgraph is {wall:.1f}x as fast, and {cpu:.1f}x by CPU time")
+        """The two take turns, and each keeps its best."""
+        turns = [
+            (
+                self.timed(f"py2neo, batches of {size:,}", partial(theirs, size), prepare),
+                self.timed("newsgraph", ours, prepare),
+            )
+            for size in self.batch_sizes
+        ]
+        peer, own = np.min(turns, axis=0)
+        print("  newsgraph is {:.1f}x as fast, and {:.1f}x by CPU time".format(*peer / own), flush=True)
 
     def load(self, tables: dict[str, pa.Table]) -> None:
         with self.store.writing("load"):
@@ -91,10 +94,13 @@ class Bench:
         ids = pa.array([f"user {number}" for number in range(SCORED_USERS)])
         rng, rows = np.random.default_rng(0), {}
 
-        def prepare() -> None:
+        def renew() -> None:
             vectors = pa.FixedSizeListArray.from_arrays(rng.random(len(ids) * width, np.float32), width)
             columns = {"id": ids, "risk": rng.random(len(ids)), "embedding": vectors}
             rows["users"] = pa.table(columns).cast(USERS.arrow_schema(columns))
+
+        def prepare() -> None:
+            renew()
             self.graph.run(f"DROP INDEX {layout.vector_index(USERS)} IF EXISTS")
 
         def ours() -> None:
@@ -104,22 +110,23 @@ class Bench:
             stamp = pa.repeat(os.urandom(6).hex(), len(ids))
             self.merge({"users": rows["users"].append_column("account_run", stamp)}, size)
 
-        print(f"Write back a score and a vector of {width} for {len(ids):,} accounts, without the vector index")
+        print(f"Write back a score and a vector of {width} for {len(ids):,} accounts, first without the vector index")
         self.store.upsert("users", pa.table({"id": ids}))
         for warm_up in (partial(theirs, 10_000), ours):
             prepare()
             warm_up()
         self.compare(ours, theirs, prepare)
-        self.timed("building the vector index", partial(self.graph.run, "CALL db.awaitIndexes(600)"), self._reindex)
-
-    def _reindex(self) -> None:
-        name = layout.vector_index(USERS)
-        self.graph.run(f"DROP INDEX {name} IF EXISTS")
-        self.graph.run(layout.definitions()[name])
+        indexed = partial(self.graph.run, "CALL db.awaitIndexes(3600)")
+        self.timed("newsgraph, until its vector index is online", lambda: (ours(), indexed()), prepare)
+        self.timed("py2neo, into the live vector index", partial(theirs, 10_000), renew)
 
     def neighbourhoods(self, articles: pa.ChunkedArray) -> None:
         read = partial(self.store.read, "engagements", where={"article": articles})
-        self.timed(f"{len(read()):,} edges of {len(articles)} articles", read, lambda: None)
+        edges, start = len(read()), self._clocks()
+        for _ in range(20):
+            read()
+        wall, server, client = (self._clocks() - start) * 1000 / 20
+        print(f"  the {edges:,} stance edges of {len(articles)} articles: {wall:.1f} ms, {server + client:.1f} CPU ms")
 
     def _clocks(self) -> np.ndarray:
         return np.array([time.perf_counter(), sum(self.server.cpu_times()[:2]), time.process_time()])
@@ -147,14 +154,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("messages", type=Path, help="any file that 'newsgraph ingest' reads")
     parser.add_argument("--batch-sizes", type=int, nargs="+", default=[2_000, 10_000, 50_000], help="py2neo's")
-    parser.add_argument("--repeats", type=int, default=1)
     parser.add_argument("--widths", type=int, nargs="*", default=[16, 128], help="of the vectors written back")
     arguments = parser.parse_args()
     with TemporaryDirectory() as folder:
         tables = derived_tables(arguments.messages, Path(folder, "embedded"))
         server = LocalServer(Path(folder, "neo4j"), memory="3g")
         try:
-            bench = Bench(server, arguments.batch_sizes, arguments.repeats)
+            bench = Bench(server, arguments.batch_sizes)
             sample = {name: rows.slice(0, 30_000) for name, rows in tables.items()}
             for warm_up in (partial(bench.load, sample), partial(bench.merge, sample, 10_000)):
                 bench.empty()

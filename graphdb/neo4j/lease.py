@@ -6,7 +6,6 @@ already committed.
 """
 
 import logging
-import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -27,7 +26,8 @@ R = TypeVar("R")
 
 log = logging.getLogger("newsgraph")
 
-_MAX_LANES = 4
+# Commits that share a node take turns on the server, so more lanes would only wait.
+_LANES = 3
 _QUIET_WAIT_SECONDS = 3
 
 _CREATE_LOCK = "CREATE CONSTRAINT newsgraph_lock IF NOT EXISTS FOR (lock:_Lock) REQUIRE lock.id IS UNIQUE"
@@ -45,11 +45,10 @@ class Lease:
         self.connection = connection
         self._id = uuid4().hex
         self._batches = count()
-        self._width = min(_MAX_LANES, os.cpu_count() or 1)
         self._free_lanes: SimpleQueue[int] = SimpleQueue()
-        for lane in range(self._width):
+        for lane in range(_LANES):
             self._free_lanes.put(lane)
-        connection.execute(_TAKE_LANES, {"lanes": _MAX_LANES, "writer": self._id})
+        connection.execute(_TAKE_LANES, {"lanes": _LANES, "writer": self._id})
 
     def run(self, statement: str, parameters: Mapping[str, Any] | None = None) -> list[Any]:
         """Commit one statement, once. Its records are lost if the answer to its commit was."""
@@ -72,7 +71,7 @@ class Lease:
 
     def map(self, work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         """Do `work` on every lane at once. After a failure, no further item starts."""
-        with ThreadPoolExecutor(self._width) as pool:
+        with ThreadPoolExecutor(_LANES) as pool:
             yield from pool.map(work, items)
 
 

@@ -96,7 +96,7 @@ def _pages(
             RETURN collect([{", ".join(_value(table, column) for column in columns)}]) AS page
         }}
         RETURN page"""
-    page_rows = min(_PAGE_ROWS.get(column.type, values.BATCH_ROWS) for column in columns)
+    page_rows = min(_PAGE_ROWS.get(column.type, 10_000) for column in columns)
     schema = table.arrow_schema(names)
 
     def fetch(tx: ManagedTransaction) -> pa.Table:

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from graphdb.tables import Column
 
-BATCH_ROWS = 10_000
+BATCH_ROWS = 5_000
 BATCH_BYTES = 4 << 20
 
 EACH_ROW = "UNWIND range(0, $_rows - 1) AS i"

@@ -33,7 +33,12 @@ class Writer:
 
     def update(self, table: Table, rows: pa.Table) -> None:
         properties = [column for column in _among(table.properties(), rows) if column.name not in table.key]
-        clauses = [_row(table), f"SET x += {_assignments(properties)} WITH x, i"]
+        # SET would store 64 bits for each number. The procedure stores 32, but cannot empty a cell.
+        packed = [
+            column for column in properties if column.name == layout.EMBEDDING and not rows[column.name].null_count
+        ]
+        clauses = [_row(table), f"SET x += {_assignments(c for c in properties if c not in packed)} WITH x, i"]
+        clauses += [f"CALL db.create.setNodeVectorProperty(x, '{c.name}', {values.sent(c)})" for c in packed]
         for link in _links(table, rows):
             old = layout.link_pattern(link, "x", f":{layout.label(layout.target(link))}", "old")
             clauses.append(f"CALL (x) {{ MATCH {old} DELETE old }}")
@@ -90,6 +95,9 @@ class Writer:
         def send(batch: pa.Table) -> tuple[pa.Table, list[Any]]:
             return batch, self.lease.run(f"{values.EACH_ROW} {statement}", values.parameters(batch))
 
+        # Rows that share a node go together, so that each transaction rewrites few nodes' chains of relationships.
+        if ends := [name for name in rows.column_names if table[name].refers_to]:
+            rows = rows.sort_by(ends[-1])
         done = []
         with step(f"Writing {table.name} to Neo4j", len(rows)) as advance:
             for batch, records in self.lease.map(send, values.batches(rows)):
