@@ -48,7 +48,7 @@ class CypherRunner:
         @unit_of_work(timeout=timeout)
         def query(tx: ManagedTransaction) -> pa.Table:
             try:
-                result = tx.run(text, dict(parameters))
+                result = tx.run(text, _in_utc(dict(parameters)))
                 columns, records = list(result.keys()), list(islice(result, max_rows))
                 result.consume()
             except Neo4jError as error:
@@ -106,6 +106,18 @@ def _as_query_error(error: Neo4jError, timeout: float) -> Exception:
     return error
 
 
+def _in_utc(value: Any) -> Any:
+    """Neo4j finds two times unequal unless their zones match too, and cannot compare one without a zone."""
+    match value:
+        case datetime():
+            return value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC)
+        case list() | tuple():
+            return [_in_utc(item) for item in value]
+        case dict():
+            return {name: _in_utc(item) for name, item in value.items()}
+    return value
+
+
 def _end_ids(tx: ManagedTransaction, records: list[Any]) -> dict[str, str]:
     """Our ids of the nodes at the ends of relationships, which arrive without their properties."""
     ends = {node.element_id for edge in _relationships(records) for node in edge.nodes if node is not None}
@@ -139,8 +151,7 @@ def _plain(value: Any, ids: Mapping[str, str]) -> Any:
         case Path():
             return _plain({"nodes": list(value.nodes), "relationships": list(value.relationships)}, ids)
         case DateTime():
-            moment: datetime = value.to_native()
-            return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+            return _in_utc(value.to_native())
         case Date():
             return value.to_native()
         case Time() | Duration():

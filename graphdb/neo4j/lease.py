@@ -8,7 +8,7 @@ already committed.
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from itertools import count
 from queue import SimpleQueue
 from threading import Timer
@@ -69,10 +69,10 @@ class Lease:
         finally:
             self._free_lanes.put(lane)
 
-    def map(self, work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-        """Do `work` on every lane at once. After a failure, no further item starts."""
+    def map(self, work: Callable[[T], R], items: Iterable[T]) -> list[R]:
+        """Do `work` on every lane at once. A failure cancels the items that have not started."""
         with ThreadPoolExecutor(_LANES) as pool:
-            yield from pool.map(work, items)
+            return list(pool.map(work, items))
 
 
 @contextmanager
@@ -84,15 +84,17 @@ def lease(connection: Connection) -> Iterator[Lease]:
     if not connection.fetch("MATCH (lock:_Lock) RETURN 1"):
         connection.execute(_CREATE_LOCK)
         connection.execute("MERGE (:_Lock {id: 0})")
-    with connection.explained():
-        session = connection.session(write=True)
+    # The lock has a connection of its own, since only hanging up ends a wait for it.
+    with connection.explained(), closing(Connection(connection.address)) as holder:
+        session = holder.session(write=True)
+        notice.start()
         try:
-            notice.start()
             session.begin_transaction(timeout=0).run(_LOCK).consume()
-            notice.cancel()
-            yield Lease(connection)
         finally:
             notice.cancel()
-            # If the connection has gone, so has the lock.
+        try:
+            yield Lease(connection)
+        finally:
+            # If the server has gone, so has the lock.
             with suppress(Neo4jError, DriverError):
                 session.close()

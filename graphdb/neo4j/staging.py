@@ -19,7 +19,7 @@ def stage(lease: Lease, description: str, run: Run, results: Mapping[str, pa.Tab
         for start in range(0, len(content), CHUNK_BYTES)
     ]
     create = "CREATE (:_Staged {name: $name, start: $start, data: $data})"
-    list(lease.map(lambda chunk: lease.run(create, chunk), chunks))
+    lease.map(lambda chunk: lease.run(create, chunk), chunks)
     lease.run(
         "MATCH (state:_State) SET state.staged = $staged, state.promotions = state.promotions + 1",
         {"staged": json.dumps([description, replace])},

@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING, Any
 
 from platformdirs import user_cache_path
 
-from graphdb.errors import NoWorkspaceError, StoreError
+from graphdb.errors import NoWorkspaceError
 from graphdb.neo4j import layout
 from graphdb.neo4j.address import Address
 from graphdb.neo4j.connection import Connection
-from graphdb.schema import FILES, NODE_TABLES, TABLES
+from graphdb.schema import FILES, TABLES
 from graphdb.state import State
 from graphdb.store import Store
 from graphdb.tables import Table
@@ -28,8 +28,6 @@ if TYPE_CHECKING:
     from graphdb.neo4j.cypher import CypherRunner
     from graphdb.neo4j.writes import Writer
     from graphdb.runs import Run
-
-_REINDEXED_ROWS = 2_000
 
 
 @dataclass
@@ -129,6 +127,7 @@ class Neo4jStore(Store):
 
     @contextmanager
     def _transaction(self, description: str) -> Iterator[None]:
+        from graphdb.neo4j import indexes
         from graphdb.neo4j.lease import lease
         from graphdb.neo4j.writes import Writer
 
@@ -137,12 +136,12 @@ class Neo4jStore(Store):
             yield
             return
         if self._find_status() is None:
-            self._refuse_foreign_nodes()
+            indexes.refuse_foreign_nodes(self._connection)
         with lease(self._connection) as held:
             writer = Writer(held)
             if self._find_status() is None:
                 held.run("CREATE (:_State {json: $json, promotions: 0})", {"json": State().to_json()})
-            self._define_indexes()
+            indexes.define(self._connection)
             if staged := self._status().staged:
                 self._resume_promotion(writer, staged)
             with self._recorded(writer, description):
@@ -159,10 +158,12 @@ class Neo4jStore(Store):
             self._open.reset(token)
 
     def _record_end(self) -> None:
+        from graphdb.neo4j import indexes
+
         write, now = self._open_write, self._status().state
         write.before = write.ended(now)
         if write.before != now:
-            self._define_indexes()
+            indexes.define(self._connection)
             self._put_state(write.before)
 
     def _save_state(self, state: State) -> None:
@@ -188,11 +189,9 @@ class Neo4jStore(Store):
         return self._between_promotions(rows) if from_runs else rows()
 
     def _insert(self, table: Table, rows: pa.Table) -> None:
-        self._suspend_vector_index(table, rows)
         self._writer.insert(table, rows)
 
     def _update(self, table: Table, rows: pa.Table) -> None:
-        self._suspend_vector_index(table, rows)
         self._writer.update(table, rows)
 
     def _delete(self, table: Table, keys: pa.Table) -> None:
@@ -259,29 +258,3 @@ class Neo4jStore(Store):
 
     def _put_state(self, state: State) -> None:
         self._writer.lease.run("MATCH (state:_State) SET state.json = $json", {"json": state.to_json()})
-
-    def _refuse_foreign_nodes(self) -> None:
-        """Another program's `User` nodes would get our constraints, and lose properties to our results."""
-        labels = "|".join(layout.label(table) for table in NODE_TABLES)
-        query = f"MATCH (x:{labels}) WHERE NOT EXISTS {{ (:_State) }} RETURN labels(x)[0] LIMIT 1"
-        for (label,) in self._connection.fetch(query):
-            raise StoreError(
-                f"{self.location} holds {label} nodes that newsgraph did not write. Use an empty database."
-            )
-
-    def _define_indexes(self) -> None:
-        present = {name for (name,) in self._connection.execute("SHOW INDEXES YIELD name")}
-        missing = {name: statement for name, statement in layout.definitions().items() if name not in present}
-        for statement in missing.values():
-            self._connection.execute(statement)
-        # A hint fails on an index that is still being built. Nothing here waits for a vector index.
-        for name in (name for name in missing if not name.endswith(layout.EMBEDDING)):
-            self._connection.execute("CALL db.awaitIndex($name, 86400)", {"name": name})
-
-    def _suspend_vector_index(self, table: Table, rows: pa.Table) -> None:
-        """Building the index afresh, in the background, is much faster than changing much of it."""
-        from graphdb.neo4j.reads import count
-
-        many = layout.EMBEDDING in rows.column_names and len(rows) >= _REINDEXED_ROWS
-        if many and len(rows) * 4 >= count(self._connection, table, patient=True):
-            self._connection.execute(f"DROP INDEX {layout.vector_index(table)} IF EXISTS")

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphdb.neo4j import layout, values
+from graphdb.neo4j import indexes, layout, values
 from graphdb.neo4j.lease import Lease
 from graphdb.neo4j.nodes import NodeNumbers
 from graphdb.progress import step
@@ -93,17 +93,17 @@ class Writer:
         """Run a statement for each row `i`, and return each batch with its records."""
 
         def send(batch: pa.Table) -> tuple[pa.Table, list[Any]]:
-            return batch, self.lease.run(f"{values.EACH_ROW} {statement}", values.parameters(batch))
+            records = self.lease.run(f"{values.EACH_ROW} {statement}", values.parameters(batch))
+            advance(len(batch))
+            return batch, records
 
         # Rows that share a node go together, so that each transaction rewrites few nodes' chains of relationships.
         if ends := [name for name in rows.column_names if table[name].refers_to]:
             rows = rows.sort_by(ends[-1])
-        done = []
+        if layout.EMBEDDING in rows.column_names:
+            indexes.suspend_vectors(self.lease.connection, table, len(rows))
         with step(f"Writing {table.name} to Neo4j", len(rows)) as advance:
-            for batch, records in self.lease.map(send, values.batches(rows)):
-                done.append((batch, records))
-                advance(len(batch))
-        return done
+            return self.lease.map(send, values.batches(rows))
 
 
 def _among(columns: Iterable[Column], rows: pa.Table) -> list[Column]:

@@ -1,6 +1,7 @@
 """Free Cypher on a real Neo4j server."""
 
 from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
 
 import pyarrow as pa
 import pytest
@@ -32,6 +33,12 @@ def test_times_are_utc_and_no_rows_keep_their_columns(graph):
     )
     assert graph.cypher(query, {"t": NOON}).to_pylist() == [{"zoned": NOON, "local": NOON, "given": NOON}]
     assert graph.cypher("MATCH (a:Article) RETURN a.id AS id").column_names == ["id"]
+
+
+def test_a_stored_time_equals_the_same_instant_however_it_is_given(graph):
+    query = "MATCH (p:Post) RETURN p.created_at = $t AND p.created_at = datetime('2026-03-01T12:00Z') AS same"
+    for moment in (NOON, NOON.replace(tzinfo=None), NOON.astimezone(ZoneInfo("Asia/Tokyo"))):
+        assert graph.cypher(query, {"t": moment})["same"].to_pylist() == [True]
 
 
 def test_rows_and_time_are_bounded(graph):
@@ -68,7 +75,7 @@ def test_the_vector_index_follows_a_change_of_width(neo4j_store, monkeypatch):
     neo4j_store.upsert("articles", pa.table({"id": ["a", "b"]}))
     nearest = "CALL db.index.vector.queryNodes('articles_embedding', 1, $vector) YIELD node RETURN node.id AS id"
     for rebuilt_from, vectors in ((1000, [[1.0, 0.0], [0.0, 1.0]]), (1, [[0.0, 0.0, 1.0], [1.0, 1.0, 0.0]])):
-        monkeypatch.setattr("graphdb.neo4j.store._REINDEXED_ROWS", rebuilt_from)
+        monkeypatch.setattr("graphdb.neo4j.indexes._REINDEXED_ROWS", rebuilt_from)
         results = {"articles": pa.table({"id": ["a", "b"], "embedding": vectors})}
         neo4j_store.write_results(Run("score", "fake", "test", 0), results)
         assert neo4j_store.cypher(nearest, {"vector": vectors[1]})["id"].to_pylist() == ["b"]

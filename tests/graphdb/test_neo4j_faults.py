@@ -1,5 +1,7 @@
 """Writes to Neo4j that break off, are retried or meet another writer."""
 
+import os
+import signal
 import subprocess
 import sys
 import time
@@ -7,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from itertools import count
 from subprocess import PIPE
+from threading import Timer
 
 import psutil
 import pyarrow as pa
@@ -129,6 +132,14 @@ with open_store(sys.argv[1]).writing("hold"):
             waiting.result(1)
         holder.kill()
         assert len(waiting.result(60).new) == 1
+
+
+def test_ctrl_c_ends_the_wait_for_another_writer(neo4j_store):
+    with neo4j_store.writing("hold"), closing(open_store(neo4j_store.location)) as second:
+        Timer(1, os.kill, [os.getpid(), signal.SIGINT]).start()
+        with pytest.raises(KeyboardInterrupt):
+            second.upsert("users", pa.table({"id": ["u"]}))
+    assert len(neo4j_store.upsert("users", pa.table({"id": ["u"]})).new) == 1
 
 
 def test_a_load_outlasts_a_crash_of_the_server(neo4j_store, neo4j_server):
