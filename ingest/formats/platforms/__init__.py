@@ -1,0 +1,1 @@
+"""The exports of social platforms. Ids are prefixed by platform."""

@@ -1,0 +1,1 @@
+"""Judgements by fact-checkers and raters. `ingest.labels` resolves them into labels."""
