@@ -36,8 +36,8 @@ def planted(size: int, rings: int, seeds: list[int], *, lifelike: bool, faint: b
         return f"{tally['false']} clusters in {size * len(seeds):,} messages"
     return (
         f"precision {tally['right'] / max(tally['listed'], 1):.3f}, recall {tally['right'] / tally['members']:.3f} "
-        f"of {tally['members']:,} members; {tally['found']} of {tally['rings']} rings; {tally['false']} false clusters; "
-        f"heaviest raw co-shares {tally['raw'] / tally['members']:.3f}"
+        f"of {tally['members']:,} members; {tally['found']} of {tally['rings']} rings; "
+        f"{tally['false']} false clusters; heaviest raw co-shares {tally['raw'] / tally['members']:.3f}"
     )
 
 

@@ -6,8 +6,7 @@ from analytics.coordination.listing import refresh_clusters
 from analytics.detection.registry import ARTICLE_TASKS
 from analytics.detection.scoring import refresh, score
 from analytics.freshness import is_current
-from analytics.sources.listing import rank_sources
-from graphdb.runs import active_run
+from analytics.sources.scoring import refresh_sources
 from graphdb.sql import sql
 from graphdb.store import Store
 
@@ -30,10 +29,8 @@ def rank_accounts(store: Store, *, limit: int | None = None, device: str = "auto
 
 
 def refresh_accounts(store: Store, *, device: str = "auto") -> None:
-    """Bring the risks up to date, and first the scores and clusters from which they follow."""
-    refresh(store, "fake", device=device)
-    if active_run(store, "factuality", "score") and not is_current(store, "factuality"):
-        rank_sources(store, limit=1, device=device)
+    """Bring the risks up to date, and first the scores of stories and sources, and the clusters."""
+    refresh_sources(store, device=device)
     refresh_clusters(store)
     refresh(store, "account", device=device)
     if not is_current(store, "account", *_INPUTS):

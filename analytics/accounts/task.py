@@ -14,11 +14,10 @@ from analytics.accounts.signals import account_signals
 from analytics.coordination.listing import cluster_members, refresh_clusters
 from analytics.detection.fitting import Lesson
 from analytics.detection.registry import ARTICLE_TASKS
-from analytics.detection.scoring import last_whole_scoring
+from analytics.detection.scoring import last_whole_scoring, wanted_ids
 from analytics.detection.task import Task, column_labels
 from analytics.detection.training import load_detector, train
 from gnn.detector import Detector, Prediction
-from graphdb.errors import NotFoundError
 from graphdb.graph import Graph
 from graphdb.progress import step
 from graphdb.runs import Run, active_run
@@ -42,9 +41,7 @@ def score_accounts(
     store: Store, *, ids: Sequence[str] | None = None, new: bool = False, device: str = "auto"
 ) -> pa.Table:
     """Score every account, since each one's risk depends on the others, and return the rows asked for."""
-    wanted = store.read("users", ["id", "account_run"], None if ids is None else {"id": list(ids)})
-    if ids is not None and (unknown := set(ids) - set(wanted["id"].to_pylist())):
-        raise NotFoundError(f"No account has the id '{min(unknown)}'. `accounts` lists the ids.")
+    wanted = wanted_ids(store, ACCOUNT, ids, new=new)
     refresh_clusters(store)
     trained = active_run(store, "account", "train")
     if trained and trained.metrics["embedded_by"] != _embedded_by(store):
@@ -66,9 +63,7 @@ def score_accounts(
     run.metrics["items"] = len(rows)
     with step("Writing the risks back"):
         store.write_results(run, {"users": rows})
-    return rows.filter(
-        pc.is_in(rows["id"], wanted.filter(wanted["account_run"].is_null())["id"] if new else wanted["id"])
-    )
+    return rows.filter(pc.is_in(rows["id"], wanted))
 
 
 def _measure(store: Store, graph: Graph, *, embed: bool) -> Accounts:
