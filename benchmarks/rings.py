@@ -1,7 +1,7 @@
 """How well `clusters` finds planted rings, how often it invents one, and how `accounts` ranks real operations.
 
-python -m benchmarks.rings planted [--size 100000] [--rings 20] [--seeds 100 101 102 103 104]
-python -m benchmarks.rings none [--size 1000000] [--seeds 100]
+python -m benchmarks.rings planted [--size 100000] [--rings 20] [--seeds 200 201 202 203 204]
+python -m benchmarks.rings none [--size 1000000] [--seeds 200]
 python -m benchmarks.rings operations
 """
 
@@ -75,10 +75,10 @@ def main() -> None:
         operations()
     elif arguments.part == "none":
         for name in ("plain", "lifelike"):
-            result = planted(arguments.size or 1_000_000, 0, arguments.seeds or [100], lifelike=name == "lifelike")
+            result = planted(arguments.size or 1_000_000, 0, arguments.seeds or [200], lifelike=name == "lifelike")
             print(f"{name}: {result}", flush=True)
     else:
-        setting = (arguments.size or 100_000, arguments.rings, arguments.seeds or list(range(100, 105)))
+        setting = (arguments.size or 100_000, arguments.rings, arguments.seeds or list(range(200, 205)))
         for name in ("plain", "lifelike", "lifelike, faint rings"):
             print(f"{name}: {planted(*setting, lifelike='lifelike' in name, faint='faint' in name)}", flush=True)
 

@@ -21,13 +21,12 @@ class Bursts:
         own = np.sort(shares.of(members)[0])
         opens = np.diff(shares.key[own], prepend=-window - 1) > window
         first, last = own[opens], own[np.roll(opens, -1)]
-        present = np.bincount(
-            np.unique((np.cumsum(opens) - 1) * len(shares.ids) + shares.account[own]) // len(shares.ids)
-        )
+        chain = np.cumsum(opens) - 1
+        present = np.bincount(np.unique(chain * len(shares.ids) + shares.account[own]) // len(shares.ids))
         enough = present >= quorum
         first, last, present = first[enough], last[enough], present[enough]
         starts, stops = shares.between(shares.key[first] - window, shares.key[last] + window)
-        crowd = ordinary[stops] - ordinary[starts]
+        crowd = ordinary[stops] - ordinary[starts] - np.bincount(chain, ordinary[own + 1] - ordinary[own])[enough]
         expected = crowd * shares.activity[:, members].sum(axis=1)[shares.kind[first]]
         needed = np.maximum(quorum, np.minimum(_ABOVE_EXPECTED * expected, len(members) / 2 + expected))
         kept = present >= needed

@@ -25,6 +25,9 @@ def find_clusters(graph: Graph, windows: Sequence[int] = WINDOWS) -> dict[str, p
     """The rows of `clusters`, `members`, `cluster_shares` and `ties`."""
     with step("Finding what each post shares"):
         shares = Shares(graph)
+    if not ((shares.time + shares.origin) % 60).any():
+        # Times are in whole minutes, so a shorter window would take a minute's shares for one second's.
+        windows = sorted({max(window, 30) for window in windows})
     if not (groups := find_groups(shares, windows)):
         return {name: TABLES[name].arrow_schema().empty_table() for name in _TABLES}
     names = pa.array([_name(shares.ids.take(group.bursts.members)) for group in groups])

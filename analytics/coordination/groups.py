@@ -6,8 +6,10 @@ from math import log
 
 import numpy as np
 
+from analytics.coordination.arrays import connected_sets
 from analytics.coordination.bursts import Bursts
 from analytics.coordination.chance import FALSE_DISCOVERY_RATE
+from analytics.coordination.crowds import find_regulars
 from analytics.coordination.membership import Verdict, judge
 from analytics.coordination.pairs import find_pairs
 from analytics.coordination.shares import Shares
@@ -16,14 +18,16 @@ from graphdb.progress import step
 _ROUNDS = 8
 _QUORUM_SHARE = 0.2
 _SMALL_GROUP = 5
+_CROWD_GAP_SECONDS = 120
 
 
 def find_groups(shares: Shares, windows: Sequence[int]) -> list[Verdict]:
     """The groups that clear the bar, strongest first. Of those that are mostly the same accounts, the fullest stays."""
     found: list[Verdict] = []
     with step("Looking for accounts that act together", len(windows)) as advance:
+        regulars = find_regulars(shares, min(max(windows), _CROWD_GAP_SECONDS))
         for window in windows:
-            found += _Search(shares, window, log(len(windows) / FALSE_DISCOVERY_RATE)).groups()
+            found += _Search(shares, window, log(len(windows) / FALSE_DISCOVERY_RATE)).groups(regulars)
             advance(1)
     kept = []
     taken = np.zeros(len(shares.ids), bool)
@@ -41,7 +45,7 @@ class _Search:
         self._ordinary = np.append(0, np.cumsum(~np.isin(shares.account, self._pairs)))
         self._tried: set[bytes] = set()
 
-    def groups(self) -> list[Verdict]:
+    def groups(self, regulars: list[np.ndarray]) -> list[Verdict]:
         partners = defaultdict(set)
         for one, other in self._pairs.tolist():
             partners[one].add(other)
@@ -57,7 +61,9 @@ class _Search:
             if group := self._grow(with_mutual) or self._grow(pair):
                 placed[group.bursts.members] = True
                 found.append(group)
-        return found
+        # Two members of a large, slow ring span too little of its bursts for the rest to be tested against them.
+        webs = (web for web in [*connected_sets(*self._pairs.T), *regulars] if placed[web].mean() < 0.5)
+        return found + [group for web in webs if (group := self._grow(web))]
 
     def _grow(self, members: np.ndarray) -> Verdict | None:
         """The last group on the way that clears the bar, and all of whose members pass."""

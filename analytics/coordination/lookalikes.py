@@ -3,10 +3,8 @@
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
-from analytics.coordination.arrays import run_starts
+from analytics.coordination.arrays import components, run_starts
 from gnn.hashing import digest_rows, mix
 
 FEWEST_WORDS, FEWEST_HASHTAGS = 4, 2
@@ -71,4 +69,4 @@ def _join_similar(signatures: np.ndarray, times: np.ndarray) -> np.ndarray:
         pairs = np.stack([lists[later - 1], lists[later]])
         links.append(pairs[:, (by_list[pairs[0]] == by_list[pairs[1]]).sum(axis=1) >= _AGREEING])
     left, right = order[np.concatenate(links, axis=1)]
-    return connected_components(coo_array((np.ones(len(left), bool), (left, right)), (count, count)), False)[1]
+    return components(left, right, count)

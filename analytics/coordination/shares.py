@@ -1,5 +1,6 @@
 """Who shared what and when, as arrays sorted by item and time."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,10 +18,13 @@ from graphdb.schema import SHARE_KINDS
 from graphdb.sql import sql
 from ingest.derive.forest import place_among
 
-LONGEST_WINDOW = 86_400
+log = logging.getLogger("newsgraph")
+
+LONGEST_WINDOW = _DAY = 86_400
 
 _UNSEEN_SHARES = 1_000
 """Added to each kind's total: a small file is a sample of a platform, whose other accounts were active too."""
+_MOST_AT_MIDNIGHT = 0.25
 _SHOWN_CHARACTERS = 200
 
 
@@ -45,6 +49,7 @@ class Shares:
         self.ids, account = _accounts(self._acts["user"], graph["users"])
         seconds = self._acts["created_at"].cast(pa.int64()).fill_null(0).to_numpy() // 1_000_000
         dated = self._acts["created_at"].is_valid().to_numpy()
+        dated = dated & ~_bare_dates(seconds, dated)
         usable = dated & (account >= 0)
         self._kinds = _by_kind(posts, links, usable, seconds, kinds)
 
@@ -124,6 +129,15 @@ def check_window(seconds: int) -> int:
     if not 1 <= seconds <= LONGEST_WINDOW:
         raise InputError(f"The window must be from 1 to {LONGEST_WINDOW:,} seconds.")
     return int(seconds)
+
+
+def _bare_dates(seconds: np.ndarray, dated: np.ndarray) -> np.ndarray:
+    """Times at midnight, where there are too many to be real. All of such a day would seem simultaneous."""
+    midnight = dated & (seconds % _DAY == 0)
+    if midnight.sum() <= _MOST_AT_MIDNIGHT * dated.sum():
+        return np.zeros_like(dated)
+    log.warning("Posts that have a date but no time of day are left out of the search for coordination.")
+    return midnight
 
 
 def _accounts(authors: pa.ChunkedArray, users: pa.Table) -> tuple[pa.Array, np.ndarray]:

@@ -20,7 +20,7 @@ RINGS = [
     Ring(5, 20, 240, 0.9, "link", "ordinary"),
     Ring(8, 12, 60, 0.9, "text", "busy"),
     Ring(6, 15, 20, 0.8, "hashtags", "new"),
-    Ring(120, 12, 45, 0.9, "repost", "new", own_items=True),
+    Ring(400, 8, 45, 0.95, "repost", "new", own_items=True),
 ]
 
 
@@ -109,6 +109,12 @@ def test_one_post_is_one_occasion_however_much_it_shares(store):
     assert found(store) == []
     load(store, posts=ring(MEMBERS, everything, bursts=8))
     assert rank_clusters(store)["bursts"].to_pylist() == [8]
+
+
+def test_bare_dates_are_not_simultaneous(store):
+    posts = ring(MEMBERS, reposting, bursts=20, every=86_400)
+    load(store, posts=[row | {"created_at": row["created_at"][:10]} for row in posts])
+    assert found(store) == []
 
 
 def test_platform_bots_are_set_aside(store):
