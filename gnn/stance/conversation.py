@@ -37,6 +37,7 @@ class Conversations:
         self.parent = self.speaker[above]
         self.stories = _stories(graph)
         own_story = positions(posts["id"], self.stories["post"])
+        self._adopt_orphans(own_story)
         self.story = np.where(own_story[self.root] < 0, own_story, own_story[self.root])
         """A row of `stories`, or -1."""
 
@@ -52,6 +53,13 @@ class Conversations:
         if (rows < 0).any():
             raise NotFoundError(f"There is no post '{ids[int(rows.argmin())]}'; load it with 'newsgraph ingest'.")
         return rows
+
+    def _adopt_orphans(self, own_story: np.ndarray) -> None:
+        """A post whose parent was not loaded still belongs to the thread of the claim that it is said to be about."""
+        openers = positions(pc.replace_substring_regex(self.stories["article"], "^post:", ""), self.posts["id"])
+        opener = np.append(openers, -1)[own_story]
+        orphaned = self.posts["kind"].is_null().to_numpy()[self.root] & (opener >= 0)
+        self.root = np.where(orphaned, self.root[opener], self.root)
 
     def of_story(self, column: str, rows: np.ndarray) -> pa.ChunkedArray:
         """A column of `stories` for each of these posts, empty where a post has no story."""
