@@ -99,12 +99,12 @@ def _one_row_per_key(table: Table, rows: pa.Table, values: list[str]) -> tuple[p
     is_repeated = pc.is_in(hashes, pa.array(repeated))
     repeats = rows.filter(is_repeated)
     # Aggregating places and hashes is several times cheaper than aggregating the values themselves.
-    last = "".join(f'max(place) FILTER ("{v}" IS NOT NULL) AS "{v}", ' for v in values)
+    last = "".join(f'max(_place) FILTER ("{v}" IS NOT NULL) AS "{v}", ' for v in values)
     hashed = (f'CASE WHEN "{v}" IS NOT NULL THEN hash("{v}") END' for v in values)
     differs = " OR ".join(f"min({value}) <> max({value})" for value in hashed) or "false"
     places = sql(
-        f"SELECT {last} min(place) AS _first, {differs} AS _conflict FROM repeats GROUP BY {key}",
-        repeats=repeats.append_column("place", pa.array(np.arange(len(repeats)))),
+        f"SELECT {last} min(_place) AS _first, {differs} AS _conflict FROM repeats GROUP BY {key}",
+        repeats=repeats.append_column("_place", pa.array(np.arange(len(repeats)))),
     )
     folded = pa.table(
         {name: repeats[name].take(places[name if name in values else "_first"]) for name in rows.column_names}
