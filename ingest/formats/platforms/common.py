@@ -1,7 +1,9 @@
 """What the readers of platforms share."""
 
+from functools import cached_property
 from typing import Any
 
+from ingest.reader import Reader
 from ingest.sink import Sink
 
 Cells = dict[str, Any]
@@ -27,3 +29,16 @@ class Mentions:
         if self.is_new(table, cells["id"]):
             self._seen[table].add(cells["id"])
             out.row(table, implied=True, **cells)
+
+
+class Mentioning(Reader):
+    @cached_property
+    def _mentions(self) -> Mentions:
+        return Mentions()
+
+
+PRIVATE = {"private": "true to load private posts and chats too"}
+
+
+def wants_private(out: Sink) -> bool:
+    return str(out.options.settings.get("private")).lower() in ("true", "yes", "1")

@@ -84,7 +84,7 @@ def _give_responses(rows: pa.Table, out: Sink) -> None:
                 SELECT *, trim(split_part(coalesce(text::VARCHAR, ''), '//@', 1)) AS words,
                        list_contains($stock, lower(rtrim(words, '。. '))) AS bare,
                        'weibo:' || coalesce(parent::VARCHAR, post_mid) AS above,
-                       parent IS NOT NULL AND parent::VARCHAR NOT IN (SELECT mid FROM rows WHERE mid IS NOT NULL) AS lost
+                       parent::VARCHAR NOT IN (SELECT mid FROM rows WHERE mid IS NOT NULL) AS lost
                 FROM rows WHERE mid IS NULL OR mid NOT IN (SELECT post_mid FROM rows WHERE post_mid IS NOT NULL))
             SELECT 'weibo:' || mid AS id, 'weibo:' || uid AS "user", if(bare, NULL, words) AS text,
                    (try_cast(date AS TIMESTAMP) - INTERVAL 8 HOUR)::TIMESTAMPTZ AS created_at,

@@ -1,6 +1,6 @@
 """X's API v1.1 and its enterprise feeds."""
 
-from ingest.formats.platforms.common import Cells, Mentions, unescaped
+from ingest.formats.platforms.common import Cells, Mentioning, unescaped
 from ingest.formats.platforms.x.common import as_repost, links, x_id
 from ingest.reader import RecordReader
 from ingest.sink import Sink
@@ -8,11 +8,8 @@ from ingest.sink import Sink
 _NOTICES = {"limit", "scrub_geo", "status_withheld", "user_withheld", "disconnect", "warning", "info"}
 
 
-class XV1(RecordReader):
+class XV1(Mentioning, RecordReader):
     name, title = "x-v1", "X's API v1.1: lines, an array or search results"
-
-    def __init__(self) -> None:
-        self._mentions = Mentions()
 
     def recognises_record(self, record: Cells) -> bool:
         if isinstance(statuses := record.get("statuses"), list) and statuses and isinstance(statuses[0], dict):

@@ -1,0 +1,1 @@
+"""Ratings resolved into labels."""
