@@ -6,6 +6,7 @@ from tempfile import TemporaryDirectory
 import pyarrow as pa
 
 from analytics.accounts.listing import rank_accounts
+from analytics.coordination.listing import rank_clusters
 from analytics.detection.listing import rank_articles
 from analytics.propagation.cascades import rank_cascades
 from analytics.propagation.communities import rank_communities
@@ -16,8 +17,7 @@ from graphdb.store import Store
 from ingest.load import load_files
 from ingest.options import Options
 from ingest.report import Report
-from ingest.sample.phrases import OUTLETS
-from ingest.sample.week import write_sample
+from ingest.sample.week import TELLTALE_SOURCE, write_sample
 
 
 def analyse(store: Store, *, device: str = "auto") -> dict[str, pa.Table]:
@@ -28,6 +28,7 @@ def analyse(store: Store, *, device: str = "auto") -> dict[str, pa.Table]:
         "cascades": rank_cascades(store),
         "communities": rank_communities(store),
         "sources": rank_sources(store, device=device),
+        "clusters": rank_clusters(store),
         "accounts": rank_accounts(store, device=device),
     }
 
@@ -35,7 +36,7 @@ def analyse(store: Store, *, device: str = "auto") -> dict[str, pa.Table]:
 def load_sample(store: Store, *, stories: int, seed: int) -> Report:
     """Load the synthetic week, but never among real data."""
     with TemporaryDirectory() as folder, store.writing("load the demo"):
-        holds_sample = len(store.read("sources", ["id"], {"id": [OUTLETS[0].domain]})) > 0
+        holds_sample = len(store.read("sources", ["id"], {"id": [TELLTALE_SOURCE]})) > 0
         if any(store.counts().values()) and not holds_sample:
             raise InputError(
                 f"{store.location} holds other data, which the demo's invented stories would mix with. "

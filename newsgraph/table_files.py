@@ -18,6 +18,10 @@ def check_destination(path: Path) -> None:
     """Refuse a file that cannot be written, before the work that would fill it."""
     if path.suffix.lower() not in _WRITERS:
         raise InputError(f"Cannot tell the format of {path}. End its name with one of {', '.join(_WRITERS)}.")
+    check_folder(path)
+
+
+def check_folder(path: Path) -> None:
     if not path.parent.is_dir():
         raise InputError(f"There is no folder {path.parent}. Create it, or write somewhere else.")
 

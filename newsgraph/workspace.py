@@ -8,6 +8,7 @@ from newsgraph.api.admin import AdminArea
 from newsgraph.api.analysis import AnalysisArea
 from newsgraph.api.detection import DetectionArea
 from newsgraph.api.evaluation import EvaluationArea
+from newsgraph.api.explorer import ExplorerArea
 from newsgraph.api.graph import GraphArea
 from newsgraph.api.loading import LoadingArea
 from newsgraph.api.propagation import PropagationArea
@@ -27,6 +28,7 @@ class Workspace(
     PropagationArea,
     StanceArea,
     StudiesArea,
+    ExplorerArea,
     AdminArea,
 ):
     """One graph, with its models and scores.

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from analytics.freshness import is_current
 from graphdb.progress import step
@@ -35,7 +34,7 @@ def refresh_cascades(store: Store) -> None:
             forest, about = Forest.around(store, None), store.read("about")
             articles = store.read("articles", ["id", "published_at"])
             engagements = store.read("engagements", ["user", "article", "post_id", "created_at", "delay"])
-        shapes = _shapes(cascade_members(forest, about, engagements))
+        shapes = _shapes(cascade_trees(cascade_members(forest, about, engagements)))
         store.write_results(run, {"articles": _measures(articles, engagements, shapes)})
 
 
@@ -65,25 +64,33 @@ def cascade_members(forest: Forest, about: pa.Table, engagements: pa.Table) -> p
     )
 
 
-def _shapes(members: pa.Table) -> pa.Table:
-    articles = members["article"].combine_chunks().dictionary_encode()
-    article = articles.indices.to_numpy().astype(np.int64) << 32
-    order = np.argsort(keys := article | members["place"].to_numpy())
-    keys, parent_keys = keys[order], (article | members["parent"].to_numpy())[order]
-    found = np.searchsorted(keys, parent_keys).clip(max=len(keys) - 1)
-    root, depth, below = _tree_figures(np.where(keys[found] == parent_keys, found, np.arange(len(keys))))
-    nodes = pa.table({"article": keys >> 32, "depth": depth, "below": below * 1.0, "tree": below[root] * 1.0})
+def cascade_trees(members: pa.Table) -> pa.Table:
+    """Members with their `depth`, the posts `below` them (themselves included) and the size of their `tree`.
+
+    A post whose parent lies outside the cascade becomes a root, which is its own `parent`.
+    """
+    article = members["article"].combine_chunks().dictionary_encode().indices.to_numpy().astype(np.int64) << 32
+    keys, parent_keys = article | members["place"].to_numpy(), article | members["parent"].to_numpy()
+    order = np.argsort(keys)
+    found = order[np.searchsorted(keys, parent_keys, sorter=order).clip(max=len(keys) - 1)]
+    parent = np.where(keys[found] == parent_keys, found, np.arange(len(keys)))
+    root, depth, below = _tree_figures(parent)
+    place = members["place"]
+    figures = {"parent": place.take(parent), "depth": depth, "below": below, "tree": below[root]}
+    return pa.table({"article": members["article"], "place": place, **figures})
+
+
+def _shapes(trees: pa.Table) -> pa.Table:
     # The edge above a post lies on the path of every pair that it separates.
-    shapes = sql(
-        """SELECT article, sum(posts)::BIGINT AS size, max(depth) AS depth, max(posts) AS breadth,
+    return sql(
+        """SELECT article AS id, sum(posts)::BIGINT AS size, max(depth) AS depth, max(posts) AS breadth,
                   sum(steps) / nullif(sum(pairs), 0) AS virality
            FROM (SELECT article, depth, count(*) AS posts, sum(below * (tree - below)) AS steps,
                         sum((tree - 1) / 2) AS pairs
-                 FROM nodes GROUP BY ALL)
+                 FROM trees GROUP BY ALL)
            GROUP BY article""",
-        nodes=nodes,
+        trees=trees,
     )
-    return shapes.append_column("id", pc.take(articles.dictionary, shapes["article"]))
 
 
 def _tree_figures(parent: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

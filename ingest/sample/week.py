@@ -16,6 +16,8 @@ Row = dict[str, Any]
 
 START = datetime(2026, 3, 2, 6, tzinfo=UTC)
 RINGS, RING_SIZE, RING_STORIES = 3, 8, 9
+TELLTALE_SOURCE = phrases.OUTLETS[0].domain
+"""A graph that has this source holds the sample."""
 
 _FAKE_SHARE = {"high": 0.05, "mixed": 0.35, "low": 0.8}
 _LABELLED_SHARE = 0.7

@@ -23,6 +23,7 @@ class Analysis:
     cascades: pd.DataFrame
     communities: pd.DataFrame
     sources: pd.DataFrame
+    clusters: pd.DataFrame
     accounts: pd.DataFrame
 
 

@@ -63,3 +63,15 @@ class PropagationArea(Area):
         if pseudonymise:
             tables = pseudonyms.pseudonymise(tables)
         return pd.DataFrame(write_export(tables, Path(destination), format))
+
+    def to_networkx(self, *, story: str | None = None, cluster: str | None = None) -> Any:
+        """The graph, or one story or cluster, as a `MultiDiGraph` whose nodes are `(label, id)`."""
+        from analytics.export import libraries, selection
+
+        return libraries.to_networkx(selection.select(self.store, story=story, cluster=cluster))
+
+    def to_dgl(self, *, story: str | None = None, cluster: str | None = None) -> tuple[Any, dict[str, list[str]]]:
+        """The same as a DGL heterograph with `embedding` as node data, and each label's ids by node number."""
+        from analytics.export import libraries, selection
+
+        return libraries.to_dgl(selection.select(self.store, story=story, cluster=cluster))

@@ -1,19 +1,27 @@
 """Commands that do the whole job."""
 
 import shlex
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
 from newsgraph.api.analysis import Analysis
-from newsgraph.cli.options import AsJson, Device, Seed
-from newsgraph.cli.output import show, stdout_console
+from newsgraph.cli.loading import with_load_options
+from newsgraph.cli.options import AsJson, Device, Seed, workspace_command
+from newsgraph.cli.output import printable, show, stdout_console
 from newsgraph.records import to_json, to_records
 from newsgraph.workspace import Workspace
 
 app = typer.Typer()
 
 _TOP = 5
+_SUMMARY = {
+    "articles": ("Top stories", ["title", "accounts", "fake_probability", "rumour_probability", "verdict"]),
+    "sources": ("Top sources", ["id", "articles", "factuality_score", "factuality", "predicted_factuality"]),
+    "clusters": ("Accounts acting in step", ["id", "size", "bursts", "kinds"]),
+    "accounts": ("Accounts to review (leads, not findings)", ["id", "risk", "reasons"]),
+}
 
 
 @app.command(rich_help_panel="Start")
@@ -33,15 +41,38 @@ def demo(
         _summarise(workspace, analysis, as_json=as_json)
 
 
+@app.command(rich_help_panel="Start")
+@workspace_command
+@with_load_options
+def analyze(
+    workspace: Workspace,
+    options: dict[str, Any],
+    paths: Annotated[
+        list[Path] | None, typer.Argument(metavar="[PATH]...", help="Files, folders or archives to load first.")
+    ] = None,
+    device: Device = "auto",
+    as_json: AsJson = False,
+) -> None:
+    """Load files, run every analysis that the data allows, and sum up."""
+    analysis = workspace.analyze(*paths or [], device=device, **options)
+    if paths and not as_json:
+        show(analysis.loaded, "Loaded")
+    _summarise(workspace, analysis, as_json=as_json)
+
+
 def _summarise(workspace: Workspace, analysis: Analysis, *, as_json: bool) -> None:
     if as_json:
-        print(to_json([{name: to_records(table) for name, table in vars(analysis).items()}]))
+        tables = vars(analysis).items()
+        print(to_json([{"table": name, **row} for name, table in tables for row in to_records(table)]))
         return
-    show(analysis.articles[["title", "accounts", "fake_probability", "verdict"]][:_TOP], "Top stories")
-    show(analysis.sources[["id", "articles", "factuality_score"]][:_TOP], "Least factual sources")
-    show(analysis.accounts[["id", "risk", "reasons"]][:_TOP], "Accounts to review")
-    commands = [["articles", "--limit", "20"], ["cypher", "MATCH (a:Article) RETURN a.title, a.verdict LIMIT 5"]]
+    for name, (title, columns) in _SUMMARY.items():
+        if len(table := getattr(analysis, name)):
+            show(table[:_TOP].filter(columns), title)
+    commands = [["serve"], ["articles", "--limit", "20"], ["query"]]
+    for story in analysis.articles["id"][:1]:
+        commands[2:] = [["explain", story], ["query", "first-sharers", "-p", f"story={story}"]]
     console = stdout_console()
     console.print("\nTry next", style="bold")
     for command in commands:
-        console.print(" ", shlex.join(["newsgraph", *command, "--db", workspace.store.location]), soft_wrap=True)
+        line = shlex.join(["newsgraph", *command, "--db", workspace.store.location])
+        console.print(" ", printable(line), soft_wrap=True)

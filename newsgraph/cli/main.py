@@ -22,6 +22,7 @@ _AREAS = [
     "accounts",
     "propagation",
     "graph",
+    "explorer",
     "studies",
     "admin",
 ]

@@ -1,0 +1,62 @@
+"""An analyst's verdicts. Each goes to disk first, so none is lost while another command holds the store."""
+
+import json
+import os
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Literal
+from uuid import uuid4
+
+from graphdb.errors import InputError
+from graphdb.schema import VERACITIES
+from graphdb.store import Store
+from ingest.labels.verdict import record_verdict
+
+_WAIT_SECONDS = 1.5
+_WRITER = ThreadPoolExecutor(1)
+
+
+def submit_verdict(store: Store, story: str, verdict: str, analyst: str | None) -> Literal["saved", "queued"]:
+    """Queue a verdict, and wait a moment for it to reach the store."""
+    if verdict not in VERACITIES:
+        raise InputError(f"A verdict is one of {', '.join(VERACITIES)}, not '{verdict}'.")
+    store.queue_folder().mkdir(parents=True, exist_ok=True)
+    now = datetime.now(UTC)
+    path = store.queue_folder() / f"{now:%Y%m%d%H%M%S%f}-{uuid4().hex[:8]}.verdict"
+    with (draft := path.with_suffix(".draft")).open("w") as file:
+        json.dump({"story": story, "verdict": verdict, "analyst": analyst, "time": now.isoformat()}, file)
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(path)
+    wait([_WRITER.submit(apply_queued_verdicts, store)], _WAIT_SECONDS)
+    return "queued" if path.exists() else "saved"
+
+
+def apply_queued_verdicts(store: Store) -> None:
+    """Record the waiting verdicts as ratings. Recording one twice changes nothing, so files go only afterwards."""
+    if not (queue := _queue(store)):
+        return
+    with store.writing("record verdicts"):
+        stories = set(
+            store.read("articles", ["id"], {"id": [item["story"] for item in queue.values()]})["id"].to_pylist()
+        )
+        for item in (item for item in queue.values() if item["story"] in stories):
+            at = datetime.fromisoformat(item["time"])
+            record_verdict(store, item["story"], item["verdict"], item["analyst"], at=at)
+    for path in queue:
+        path.unlink(missing_ok=True)
+
+
+def queued_stories(store: Store) -> set[str]:
+    return {item["story"] for item in _queue(store).values()}
+
+
+def _queue(store: Store) -> dict[Path, dict[str, Any]]:
+    queue = {}
+    for path in sorted(store.queue_folder().glob("*.verdict")):
+        # Another process may have just applied it.
+        with suppress(FileNotFoundError):
+            queue[path] = json.loads(path.read_text())
+    return queue

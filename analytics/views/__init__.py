@@ -1,0 +1,1 @@
+"""What the explorer and reports show, answered quickly from a copy of the graph in memory."""

@@ -1,0 +1,99 @@
+"""Searchable, sorted, paged lists."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+
+from analytics.views.catalog import Catalog
+from analytics.views.content import Content
+from graphdb.errors import InputError
+
+MAX_PAGE_SIZE = 500
+MAX_SEARCH_WORDS = 10
+
+
+@dataclass(frozen=True)
+class Listing:
+    rows: str
+    columns: tuple[str, ...]
+    """The id first."""
+    sort: str
+    tie_break: str
+
+
+_STORY_COLUMNS: tuple[str, ...] = (
+    "story",
+    "title",
+    "verdict",
+    "fake_probability",
+    "rumour_probability",
+    "label",
+    "accounts",
+)
+_STORY_COLUMNS += ("source", "published_at")
+
+# A label teaches most where the model is unsure, and matters most where many have seen the story.
+_REVIEW = """(SELECT *, (1 - abs(2 * coalesce(fake_probability, 0.5) - 1)) * ln(2 + accounts) AS priority
+              FROM stories WHERE label IS NULL)"""
+
+LISTS = {
+    "stories": Listing("stories", _STORY_COLUMNS, "-fake_probability", "accounts DESC"),
+    "sources": Listing(
+        "sources",
+        ("source", "factuality_score", "predicted_factuality", "factuality", "predicted_bias", "bias", "stories"),
+        "factuality_score",
+        "stories DESC",
+    ),
+    "accounts": Listing(
+        "accounts", ("account", "handle", "risk", "reasons", "stories", "posts", "followers"), "-risk", "posts DESC"
+    ),
+    "clusters": Listing("clusters", ("cluster", "size", "score", "bursts", "kinds", "first_at"), "-score", "size DESC"),
+    "review": Listing(
+        _REVIEW, ("story", "title", "fake_probability", "accounts", "source", "priority"), "-priority", "n"
+    ),
+}
+
+
+def list_page(
+    catalog: Catalog,
+    name: str,
+    *,
+    search: str = "",
+    sort: str | None = None,
+    page: int = 1,
+    size: int = 25,
+    without: Collection[str] = (),
+) -> Content:
+    """One page of the `rows` that hold every word of `search`. `sort` is a column, with a minus for descending."""
+    if name not in LISTS:
+        raise InputError(f"There is no list '{name}'. Choose from {', '.join(LISTS)}.")
+    listing, words = LISTS[name], search.lower().split()
+    sort = sort or listing.sort
+    if (column := sort.removeprefix("-")) not in listing.columns:
+        raise InputError(f"Cannot sort {name} by '{column}'. Choose from {', '.join(listing.columns)}.")
+    if page < 1 or not 1 <= size <= MAX_PAGE_SIZE or len(words) > MAX_SEARCH_WORDS:
+        raise InputError(
+            f"Pages count from 1, hold 1 to {MAX_PAGE_SIZE} rows, and are searched by at most {MAX_SEARCH_WORDS} words."
+        )
+    values: dict[str, Any] = {f"word{place}": word for place, word in enumerate(words)}
+    conditions = [f"contains(search, ${word})" for word in values]
+    if without:
+        values["without"] = list(without)
+        conditions.append(f"NOT list_contains($without, {listing.columns[0]})")
+    matches = f"FROM {listing.rows} WHERE {' AND '.join(conditions) or 'true'}"
+    total = catalog.table(f"SELECT count(*) AS total {matches}", values)["total"][0].as_py()
+    pages = max(1, -(-total // size))
+    page = min(page, pages)
+    order = f"{column} {'DESC' if sort[0] == '-' else 'ASC'} NULLS LAST, {listing.tie_break}, {listing.columns[0]}"
+    rows = catalog.table(
+        f"SELECT {', '.join(listing.columns)} {matches} ORDER BY {order} LIMIT {size:d} OFFSET {(page - 1) * size:d}",
+        values,
+    )
+    summary = {"search": search, "sort": sort, "page": page, "pages": pages, "total": total}
+    return Content(name, summary, {"rows": rows})
+
+
+def top(catalog: Catalog, name: str, count: int) -> pa.Table:
+    return list_page(catalog, name, size=count).tables["rows"]

@@ -1,0 +1,94 @@
+"""Latency of every page of the explorer, with several users at once and no pause between their requests.
+
+python -m benchmarks.explorer_pages --db WORKSPACE
+"""
+
+import argparse
+import subprocess
+import time
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from http.client import HTTPConnection
+from json import loads
+from random import Random
+from urllib.parse import urlencode, urlsplit
+
+import numpy as np
+
+from benchmarks.common import NEWSGRAPH
+
+# Each kind of node, its list, and the order that puts the busiest first.
+NODES = {"story": ("stories", "-accounts"), "source": ("sources", "-stories"), "account": ("accounts", "-posts")}
+NODES["cluster"] = ("clusters", "-size")
+
+
+class User:
+    def __init__(self, address: str) -> None:
+        parts = urlsplit(address)
+        self._connection = HTTPConnection(parts.netloc)
+        self._headers = {"Authorization": f"Bearer {parts.query.removeprefix('token=')}"}
+
+    def get(self, path: str, **query: object) -> tuple[int, bytes]:
+        self._connection.request("GET", f"{path}?{urlencode(query)}", headers=self._headers)
+        response = self._connection.getresponse()
+        return response.status, response.read()
+
+
+def visits(ids: dict[str, list[str]], random: Random) -> list[tuple[str, str, dict[str, object]]]:
+    """One round of every page, in random order: its name, path and query."""
+    pages = [(path, path, {}) for path in ("/", "/map", "/review", "/clusters")]
+    for kind, (name, sort) in NODES.items():
+        if ids[kind]:
+            pages.append((f"/{kind}", f"/{kind}", {"id": random.choice(ids[kind])}))
+        if kind != "cluster":
+            search = {"search": random.choice(["", random.randrange(1000)]), "page": random.randint(1, 5)}
+            pages.append((f"/{name}", f"/{name}", search | random.choice([{}, {"sort": sort}])))
+    pages.append(("/story, the largest", "/story", {"id": ids["story"][0]}))
+    pages.append(("/console", "/console", {"query": "first-sharers", "story": random.choice(ids["story"])}))
+    return random.sample(pages, len(pages))
+
+
+def run(address: str, users: int, rounds: int) -> None:
+    ids = {}
+    for kind, (name, sort) in NODES.items():
+        rows = loads(User(address).get(f"/api/lists/{name}", sort=sort, size=500)[1])["tables"]["rows"]
+        ids[kind] = [row[kind] for row in rows]
+    times, errors = defaultdict(list), []
+
+    def browse(seed: int, rounds: int) -> None:
+        user, random = User(address), Random(seed)
+        for name, path, query in (visit for _ in range(rounds) for visit in visits(ids, random)):
+            start = time.perf_counter()
+            status, body = user.get(path, **query)
+            times[name].append(1000 * (time.perf_counter() - start))
+            if status != 200 or b'role="alert"' in body:
+                errors.append(name)
+
+    for first_seed, count in ((0, 1), (users, rounds)):
+        times.clear()
+        with ThreadPoolExecutor(users) as pool:
+            list(pool.map(browse, range(first_seed, first_seed + users), [count] * users))
+    print("| Page | Median ms | 95th percentile |\n|---|---|---|")
+    for name, taken in sorted(times.items()):
+        print(f"| `{name}` | {np.median(taken):.0f} | {np.percentile(taken, 95):.0f} |")
+    print(f"{sum(map(len, times.values()))} requests from {users} users, {len(errors)} errors")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--db", required=True)
+    parser.add_argument("--users", type=int, default=10)
+    parser.add_argument("--rounds", type=int, default=8)
+    args = parser.parse_args()
+    start = time.perf_counter()
+    with subprocess.Popen([*NEWSGRAPH, "serve", "--db", args.db, "--port", "0"], stdout=subprocess.PIPE) as server:
+        try:
+            address = server.stdout.readline().split()[-1].decode()
+            print(f"Ready after {time.perf_counter() - start:.1f} s")
+            run(address, args.users, args.rounds)
+        finally:
+            server.terminate()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,32 @@
+"""The explorer and its report."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
+
+from newsgraph.api.views import ViewsArea
+
+if TYPE_CHECKING:
+    from newsgraph.workspace import Workspace
+
+
+class ExplorerArea(ViewsArea):
+    def serve(self, port: int | None = None, *, announce: Callable[[str], object] = print) -> None:
+        """Run the explorer on loopback until interrupted. `announce` gets its address, with the token."""
+        from newsgraph.explorer.app import serve
+
+        serve(cast("Workspace", self), port, announce)
+
+    def report(self, path: str | Path = "newsgraph-report.html", *, top: int = 6, device: str = "auto") -> Path:
+        """Bring the results up to date, and write the findings as one HTML file that needs nothing else."""
+        from analytics.pipeline import analyse
+        from newsgraph.explorer.report import render_report
+        from newsgraph.table_files import check_folder, replacing
+
+        check_folder(path := Path(path))
+        analyse(self.store, device=device)
+        with replacing(path) as draft:
+            draft.write_text(render_report(self, top), encoding="utf-8")
+        return path

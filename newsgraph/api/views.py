@@ -1,0 +1,117 @@
+"""The explorer's pages as Python objects."""
+
+from __future__ import annotations
+
+from contextlib import AbstractContextManager
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal
+
+from newsgraph.api.base import Area, to_frame
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from analytics.views.content import Content
+    from analytics.views.live import LiveCatalog
+
+
+class View:
+    """One page: a `summary` of single values and named `tables`. In a notebook it draws itself."""
+
+    def __init__(self, content: Content) -> None:
+        self.kind, self.summary, self._content = content.kind, dict(content.summary), content
+
+    @cached_property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {name: to_frame(table) for name, table in self._content.tables.items()}
+
+    def to_dict(self) -> dict[str, Any]:
+        """The same with each table as a list of rows."""
+        tables = {name: table.to_pylist() for name, table in self._content.tables.items()}
+        return {"kind": self.kind, "summary": self.summary, "tables": tables}
+
+    def __repr__(self) -> str:
+        return f"<View of {self.summary.get(self.kind, self.kind)!r} with {', '.join(self._content.tables)}>"
+
+    def _repr_html_(self) -> str:
+        from newsgraph.explorer.report import render_frame
+
+        return self.tables["rows"].to_html() if "rows" in self._content.tables else render_frame(self)
+
+
+class ViewsArea(Area):
+    """These show results as they were last written back, and compute none."""
+
+    def overview(self, top: int = 6) -> View:
+        """What the graph holds, its activity, the `top` of each list, and the model's measured quality."""
+        from analytics.views.overview import overview
+
+        return View(overview(self._live.get(), top))
+
+    def story(self, id: str) -> View:
+        """A story's verdict, cascade, stance over time, most attended posts and similar stories."""
+        from analytics.views.nodes import story
+
+        return View(story(self._live.get(), id))
+
+    def source(self, id: str) -> View:
+        """An outlet's scorecard, stories and neighbourhood."""
+        from analytics.views.nodes import source
+
+        return View(source(self._live.get(), id))
+
+    def account(self, id: str) -> View:
+        """An account's reasons for review, posts and clusters."""
+        from analytics.views.nodes import account
+
+        return View(account(self._live.get(), id))
+
+    def cluster(self, id: str) -> View:
+        """A cluster's members, their ties, and the posts that they made in step."""
+        from analytics.views.nodes import cluster
+
+        return View(cluster(self._live.get(), id))
+
+    def embedding_map(self, nodes: str = "stories") -> View:
+        """The embeddings of `stories`, `sources` or `accounts` in two dimensions."""
+        from analytics.views.overview import embedding_map
+
+        return View(embedding_map(self._live.get(), nodes))
+
+    def browse(self, name: str, *, search: str = "", sort: str | None = None, page: int = 1, size: int = 25) -> View:
+        """One page of `stories`, `sources`, `accounts`, `clusters` or the `review` queue. Sort by `-column` to descend."""
+        from analytics.verdicts import queued_stories
+        from analytics.views.lists import list_page
+
+        judged = queued_stories(self.store) if name == "review" else ()
+        return View(list_page(self._live.get(), name, search=search, sort=sort, page=page, size=size, without=judged))
+
+    def picture(self, story: str) -> bytes:
+        """A story's picture as a small JPEG."""
+        from analytics.views.pictures import thumbnail
+
+        return thumbnail(self.store, self._live.get(), story)
+
+    def review(self, story: str, verdict: str, *, analyst: str | None = None) -> Literal["saved", "queued"]:
+        """Record that a story is `fake`, `real` or `unverified`, as a `Rating` that the next `train` uses.
+
+        While another command is writing, the verdict is `queued` on disk, and applied before the next training.
+        """
+        from analytics.verdicts import submit_verdict
+
+        self._live.get().node("stories", story)
+        return submit_verdict(self.store, story, verdict, analyst)
+
+    def following(self) -> AbstractContextManager[None]:
+        """Within this block, views follow the store in the background and never wait for a writer."""
+        return self._live.following()
+
+    def view_version(self) -> int:
+        """The version of the store that views show."""
+        return self._live.get().state.version
+
+    @cached_property
+    def _live(self) -> LiveCatalog:
+        from analytics.views.live import LiveCatalog
+
+        return LiveCatalog(self.store)
