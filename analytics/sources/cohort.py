@@ -35,7 +35,7 @@ class Cohort:
     """The numbers of the task's classes that occur, which `rated` numbers from 0."""
     rated: Rated
     channels: dict[str, Channel]
-    anchors: pa.Array
+    anchors: pa.Table
     taught: Taught
 
     @classmethod
@@ -48,7 +48,7 @@ class Cohort:
         if len(kept) > settings.most_rated:
             log.info("Learning from %s of %s rated outlets.", f"{settings.most_rated:,}", f"{len(kept):,}")
             kept = kept[evenly(len(kept), settings.most_rated)]
-        anchors = reader.links.anchors(reader.ids.take(kept)) if linked else reader.ids[:0]
+        anchors = reader.links.anchors(reader.ids.take(kept if linked else kept[:0]))
         if len(anchors):
             channels[LINKS] = reader.links.position(reader.ids, anchors)
         ordered = _in_content_order([channel for name, channel in channels.items() if name != LINK_COUNTS], targets)

@@ -134,7 +134,7 @@ class SourceDetector:
             "text_model": self._text_model,
             "weights": self.combination.weights,
             "ids": self._ids.to_pylist(),
-            "anchors": self._anchors.to_pylist(),
+            "anchors": self._anchors.to_pydict(),
         }
         packed = safetensors.numpy.save({key: np.ascontiguousarray(value) for key, value in arrays.items()})
         files = {"model.json": json.dumps(described).encode(), "svm.safetensors": packed}
@@ -152,7 +152,7 @@ class SourceDetector:
                 raise unusable
             loaded, names = cls(device=device, **described["settings"]), described["weights"]
             loaded.classes, loaded._text_model = described["classes"], described["text_model"]
-            loaded._ids, loaded._anchors = (pa.array(described[key], pa.string()) for key in ("ids", "anchors"))
+            loaded._ids, loaded._anchors = pa.array(described["ids"]), pa.table(described["anchors"])
             loaded._folds, loaded._seen = arrays["folds"], arrays["seen"]
             loaded._kernels = {name: Kernel(**part(f"kernel{number}")) for number, name in enumerate(names)}
             loaded._members = {name: Machine(**part(f"member{number}")) for number, name in enumerate(names)}

@@ -43,7 +43,7 @@ def _rated_neighbours(store: Store, graph: Graph, id: str) -> pa.Table:
         "FROM sources WHERE coalesce(factuality, bias) IS NOT NULL",
         sources=store.read("sources", ["id", "factuality", "bias"]),
     )
-    reach = Links(graph).reach(rated["id"].combine_chunks(), pa.array([id]))[:, 0].astype(float)
+    reach = Links(graph).reach(rated["id"].combine_chunks(), pa.table({"id": [id], "column": [0]}))[:, 0].astype(float)
     return sql(
         f"FROM rated WHERE closeness > 0 ORDER BY closeness DESC, id LIMIT {_SHOWN}",
         rated=rated.append_column("closeness", pa.array(reach / np.maximum(reach.sum(), 1e-30))),

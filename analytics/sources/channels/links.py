@@ -15,10 +15,9 @@ _STEPS = 20
 _DECAY = 0.95
 _FLATTENING = 0.4
 """The power that lets far outlets count beside near ones."""
-_MOST_REACHES = 100_000_000
-"""Outlets times anchors, which bounds time and memory."""
-_FEWEST_ANCHORS = 256
-_ANCHORS_AT_ONCE = 64
+_WORK = 150_000_000
+"""Links and outlets, times columns. Past it, anchors share columns, which bounds time and memory."""
+_COLUMNS_AT_ONCE = 32
 _MOST_PAIRS = 20_000_000
 _PEERS = 10
 
@@ -43,27 +42,25 @@ class Links:
         rows = np.flatnonzero(degrees.any(axis=1))
         return Channel(rows, np.log1p(degrees[rows], dtype=np.float32), np.zeros(len(rows), int))
 
-    def anchors(self, rated: pa.Array) -> pa.Array:
-        """The rated outlets from which to measure: the best linked, as many as the size of the graph allows."""
+    def anchors(self, rated: pa.Array) -> pa.Table:
+        """Rows of `id` and `column`: the rated outlets from which to measure, each alone in its column if work allows."""
         degrees = self._degrees[positions(rated, self._ids)]
-        most = max(_MOST_REACHES // max(np.count_nonzero(self._degrees), 1), _FEWEST_ANCHORS)
-        return rated.take(np.argsort(-degrees, kind="stable")[: min(most, np.count_nonzero(degrees))])
+        linked = np.argsort(-degrees, kind="stable")[: np.count_nonzero(degrees)]
+        columns = max(_WORK // max(self._edges.nnz + np.count_nonzero(self._degrees), 1), _COLUMNS_AT_ONCE)
+        return pa.table({"id": rated.take(linked), "column": np.arange(len(linked)) % columns})
 
-    def position(self, ids: pa.Array, anchors: pa.Array) -> Channel:
+    def position(self, ids: pa.Array, anchors: pa.Table) -> Channel:
         """Each outlet as a unit vector of how strongly the anchors reach it.
 
         An SVM over these vectors propagates the anchors' ratings, with weights that it learns.
         """
-        nodes = positions(ids, self._ids)
-        linked = np.flatnonzero(self._degrees[nodes])
-        reach = self.reach(ids.take(linked), anchors)
+        reach = self.reach(ids, anchors)
         np.power(reach, _FLATTENING, out=reach)
         lengths = np.sqrt(np.einsum("ij,ij->i", reach, reach))
-        reach /= np.maximum(lengths, 1e-30)[:, None]
-        rows = linked[lengths > 0]
-        return Channel(rows, reach if lengths.all() else reach[lengths > 0], self._degrees[nodes[rows]], True)
+        rows = np.flatnonzero(lengths)
+        return Channel(rows, reach[rows] / lengths[rows, None], self._degrees[positions(ids, self._ids)[rows]], True)
 
-    def reach(self, ids: pa.Array, anchors: pa.Array) -> np.ndarray:
+    def reach(self, ids: pa.Array, anchors: pa.Table) -> np.ndarray:
         """The sum over k of (decay * S)^k between outlets and anchors, for the normalised adjacency S.
 
         An anchor does not reach itself, so that it looks as it would without a rating.
@@ -72,18 +69,18 @@ class Links:
         edges = self._edges[used][:, used]
         scale = sparse.diags_array(edges.sum(axis=1) ** -0.5)
         spread = (_DECAY * scale @ edges @ scale).astype(np.float32).tocsr()
-        targets, starts = positions(ids, self._ids.take(used)), positions(anchors, self._ids.take(used))
-        reach = np.zeros((len(ids), len(anchors)), np.float32)
-        for first in range(0, len(anchors) if len(ids) and len(used) else 0, _ANCHORS_AT_ONCE):
-            block = starts[first : first + _ANCHORS_AT_ONCE]
-            origins = block[block >= 0], np.flatnonzero(block >= 0)
-            mass = np.zeros((len(used), len(block)), np.float32)
+        targets, starts = positions(ids, self._ids.take(used)), positions(anchors["id"], self._ids.take(used))
+        columns, linked = anchors["column"].to_numpy(), np.flatnonzero(targets >= 0)
+        reach = np.zeros((len(ids), columns.max() + 1), np.float32)
+        for first in range(0, reach.shape[1] if len(linked) else 0, _COLUMNS_AT_ONCE):
+            block = reach[:, first : first + _COLUMNS_AT_ONCE]
+            inside = (starts >= 0) & (columns // _COLUMNS_AT_ONCE == first // _COLUMNS_AT_ONCE)
+            origins, mass = (starts[inside], columns[inside] - first), np.zeros((len(used), block.shape[1]), np.float32)
             for _ in range(_STEPS):
                 mass[origins] += 1
                 mass = spread @ mass
             mass[origins] = 0
-            reach[:, first : first + len(block)] = mass[targets]
-        reach[targets < 0] = 0
+            block[linked] = mass[targets[linked]]
         return reach
 
     @cached_property

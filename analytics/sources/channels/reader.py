@@ -24,7 +24,6 @@ SUPPLIED = "features."
 _OWN_WRITING = ("articles", "headlines", "youtube", "captions")
 _SHARES = ("audience_bands",)
 TOKENS_READ = 256
-_OUTLETS_AT_ONCE = 20_000
 
 
 class Reader:
@@ -105,9 +104,7 @@ class Reader:
 
     def _supplied(self, name: str) -> Channel:
         """Released data writes an absent channel as zeros, so only a single number may be zero."""
-        starts = range(0, len(self.ids) or 1, _OUTLETS_AT_ONCE)
-        parts = (self.ids[start : start + _OUTLETS_AT_ONCE] for start in starts)
-        rows = pa.concat_tables(self.graph.pull("features", node=part, channel=[name] * len(part)) for part in parts)
+        rows = self.graph.pull("features", node=self.ids, channel=pa.repeat(name, len(self.ids)))
         fits, vectors = as_matrix(SUPPLIED + name, rows["vector"])
         present = (np.isfinite(vectors) & ((vectors != 0) | (vectors.shape[1] == 1))).any(axis=1)
         owners = positions(rows["node"], self.ids)[fits][present]

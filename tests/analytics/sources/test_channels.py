@@ -107,7 +107,8 @@ def test_reach_is_the_sum_of_the_normalised_adjacencys_powers(store, put):
     edges = np.diag([2.0, 1, 1], 1) + np.diag([2.0, 1, 1], -1)
     spread = 0.95 * edges / np.sqrt(np.outer(edges.sum(0), edges.sum(0)))
     expected = sum(np.linalg.matrix_power(spread, power) for power in range(1, 21)) * (1 - np.eye(4))
-    reach = Links(Graph(store)).reach(pa.array(list("abcde")), pa.array(["a", "d", "gone"]))
+    anchors = pa.table({"id": ["a", "d", "gone"], "column": [0, 1, 2]})
+    reach = Links(Graph(store)).reach(pa.array(list("abcde")), anchors)
     assert reach == pytest.approx(np.pad(expected[:, [0, 3]], (0, 1)), abs=1e-5)
 
 
