@@ -14,8 +14,9 @@ JOIN (SELECT article, min(created_at) AS first_at FROM _engagements GROUP BY ALL
 ORDER BY story_n;
 
 CREATE TABLE stories AS
-SELECT n, id AS story, coalesce(title, text[:200], id) AS title, text[:1200] AS text, _articles.* EXCLUDE (id, title, text),
-       coalesce(accounts, 0) AS accounts, lower(concat_ws(' ', title, text[:200], id, source, event)) AS search
+SELECT n, id AS story, coalesce(title, text[:200], id) AS title, text[:1200] AS text,
+       _articles.* EXCLUDE (id, title, text), coalesce(accounts, 0) AS accounts,
+       lower(concat_ws(' ', title, text[:200], id, source, event)) AS search
 FROM _articles JOIN story_numbers USING (id)
 LEFT JOIN (SELECT story_n AS n, count(DISTINCT account_n) AS accounts FROM edges GROUP BY ALL) USING (n)
 ORDER BY n;
@@ -40,7 +41,8 @@ LEFT JOIN (SELECT account_n AS n, count(DISTINCT story_n) AS stories FROM edges 
 LEFT JOIN (SELECT account_n AS n, count(*) AS posts FROM posts GROUP BY ALL) USING (n)
 ORDER BY n;
 
-CREATE TABLE members AS SELECT account, handle, risk, m.* EXCLUDE ("user") FROM _members m JOIN accounts ON "user" = account;
+CREATE TABLE members AS
+SELECT account, handle, risk, m.* EXCLUDE ("user") FROM _members m JOIN accounts ON "user" = account;
 CREATE TABLE ties AS FROM _ties;
 CREATE TABLE cluster_shares AS
 SELECT account, handle, s.* EXCLUDE ("user"), coalesce(p.text, reposted.text)[:600] AS text

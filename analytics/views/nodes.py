@@ -90,9 +90,9 @@ def cluster(catalog: Catalog, id: str) -> Content:
         "members": members,
         "ties": catalog.table(
             """SELECT "user" AS account, target AS other, bursts FROM ties
-               WHERE cluster = $id AND "user" IN (SELECT account FROM shown) AND target IN (SELECT account FROM shown)""",
+               WHERE cluster = $id AND "user" IN (FROM shown) AND target IN (FROM shown)""",
             {"id": id},
-            shown=members,
+            shown=members.select(["account"]),
         ),
         "shares": catalog.table(
             f"""SELECT account, handle, burst, created_at FROM cluster_shares SEMI JOIN shown USING (account)

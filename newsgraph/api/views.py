@@ -79,7 +79,7 @@ class ViewsArea(Area):
         return View(embedding_map(self._live.get(), nodes))
 
     def browse(self, name: str, *, search: str = "", sort: str | None = None, page: int = 1, size: int = 25) -> View:
-        """One page of `stories`, `sources`, `accounts`, `clusters` or the `review` queue. Sort by `-column` to descend."""
+        """One page of `stories`, `sources`, `accounts`, `clusters` or the `review` queue; `-column` descends."""
         from analytics.verdicts import queued_stories
         from analytics.views.lists import list_page
 
