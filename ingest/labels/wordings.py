@@ -22,7 +22,7 @@ _WORDS = {
             labeled satire, exaggerated, engañoso, enganoso, trompeur, irreführend, not misleading, undecided""",
     },
     "factuality": {
-        "low": "very low, l, vl, -1, fake, fake news, unreliable, conspiracy, junksci, rumor, low credibility",
+        "low": "very low, l, vl, fake, fake news, unreliable, conspiracy, junksci, rumor, low credibility",
         "mixed": "m, medium, medium credibility",
         "high": "very high, mostly factual, h, vh, mf, reliable, high credibility",
         NEITHER: "satire, bias, political, clickbait, hate, state, not rated, unrated, undecided",

@@ -21,6 +21,7 @@ _FACTUALITY = {
 }
 _BIAS = ("bias", "mbfc_bias")
 _SCORES = ("pc1", "score", "credibility_score", "reliability_score")
+_SIGNS = {"-1": "low", "0": "mixed", "1": "high"}
 _THIRDS = ("low", "mixed", "high")
 
 
@@ -76,7 +77,8 @@ class SourceList(FileReader):
                     if scores and aspect == "factuality":
                         self._give_score(cells, scores[place], out)
                     else:
-                        out.row("ratings", **cells, aspect=aspect, original=str(original))
+                        value = _SIGNS.get(str(original)) if column == "reliability_label" else None
+                        out.row("ratings", **cells, aspect=aspect, original=str(original), value=value)
 
     def _give_score(self, cells: dict, score: float | None, out: Sink) -> None:
         """The thirds of the scale are low, mixed and high."""
