@@ -31,7 +31,7 @@ class Checkpoint:
         digest = sha256()
         for value in inputs:
             numeric = isinstance(value, np.ndarray)
-            digest.update(sha256(np.ascontiguousarray(value) if numeric else json.dumps(value).encode()).digest())
+            digest.update(sha256(np.ascontiguousarray(value).data if numeric else json.dumps(value).encode()).digest())
         self.file = cache_folder / "checkpoints" / f"{digest.hexdigest()[:32]}.checkpoint"
         self._writable = True
 

@@ -37,6 +37,13 @@ class Block:
         """For each output, the mean of its senders' rows: [nodes, width] to [outputs, width]."""
         return sparse_product(mean_matrix(self.receivers, self.senders, (self.outputs, len(self.nodes))), values)
 
+    def beside_mean(self, values: torch.Tensor) -> torch.Tensor:
+        """Each output's own row and that mean, from one product: [nodes, width] to [outputs, 2 * width]."""
+        own = np.arange(self.outputs)
+        rows, columns = np.append(2 * own, 2 * self.receivers + 1), np.append(own, self.senders)
+        product = sparse_product(mean_matrix(rows, columns, (2 * self.outputs, len(self.nodes))), values)
+        return product.view(self.outputs, 2 * values.shape[1])
+
 
 class Sampler:
     """A directed graph over nodes 0 to `size` - 1, along whose edges messages pass.

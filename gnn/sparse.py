@@ -63,5 +63,5 @@ class _SciPyProduct(torch.autograd.Function):
         return torch.from_numpy(matrix @ dense.detach().numpy())
 
     @staticmethod
-    def backward(context: Any, gradient: torch.Tensor) -> tuple[None, torch.Tensor]:  # type: ignore[override]
+    def backward(context: Any, gradient: torch.Tensor) -> tuple[None, torch.Tensor]:
         return None, torch.from_numpy(context.matrix.T @ gradient.numpy())

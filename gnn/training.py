@@ -120,7 +120,7 @@ class _State:
 
     def __init__(self, model: nn.Module, optimizer: torch.optim.Optimizer, schedule: Schedule) -> None:
         self.model, self.optimizer, self.schedule = model, optimizer, schedule
-        self.weights = [weight for weight in model.parameters() if weight.requires_grad]
+        self.weights: list[Tensor] = [weight for weight in model.parameters() if weight.requires_grad]
         self.device = self.weights[0].device
         self.averages = [weight.detach().clone() for weight in self.weights] if schedule.averaging else []
         self.best = self._snapshot()

@@ -13,7 +13,8 @@ from analytics.studies.setup import Finding, Setup
 
 _DRAWS = 1_000
 
-_ABLATIONS: dict[str, dict[str, object]] = {
+_VARIANTS: dict[str, dict[str, object]] = {
+    "fang": {},
     "without time": {"time": False},
     "without stance loss": {"stance_loss": False},
     "without proximity loss": {"proximity_loss": False},
@@ -34,8 +35,7 @@ def baselines(setup: Setup) -> Finding:
 
 def ablations(setup: Setup) -> Finding:
     trial = setup.trial()
-    variants = {"fang": {}} | _ABLATIONS
-    scored = {name: setup.run(trial, "fang", **changes) for name, changes in variants.items()}
+    scored = {name: setup.run(trial, "fang", **changes) for name, changes in _VARIANTS.items()}
     return compare(scored, setup.protocol.seed, "FANG with one part removed")
 
 

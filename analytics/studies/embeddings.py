@@ -23,7 +23,8 @@ def embeddings(setup: Setup) -> Finding:
     trial, random = setup.trial(), np.random.default_rng(setup.protocol.seed)
     if min(len(fold.test) for fold in trial.folds) < _MIN_SAMPLES:
         raise InputError(f"Clustering needs {_MIN_SAMPLES} articles in each test part. Lower --folds, or add labels.")
-    rows, maps = [], {}
+    rows = []
+    maps: dict[str, tuple[np.ndarray, np.ndarray]] = {}
     for model in ("fang", "gcn"):
         figures = []
         for fold, prediction in setup.predictions(trial, model, embed=True):

@@ -66,9 +66,16 @@ class Inputs:
         lengths = self.lengths[articles]
         steps = np.arange(-(-lengths.max(initial=1) // _LENGTH_STEP) * _LENGTH_STEP)[:, None]
         places = np.where(steps < lengths, self._audiences.indptr[articles] + steps, -1)
-        sequences = (values[places] for values in (self._engagements, self._users, self._reactions, self._metadata))
-        sources = self.social.publishers[articles]
-        return Stories(articles, sources, *sequences, self.summaries[articles], self._also_read(articles))
+        return Stories(
+            articles,
+            self.social.publishers[articles],
+            self._engagements[places],
+            self._users[places],
+            self._reactions[places],
+            self._metadata[places],
+            self.summaries[articles],
+            self._also_read(articles),
+        )
 
     def nodes_of(self, articles: np.ndarray) -> np.ndarray:
         """The articles, their sources and the users in their sequences, sorted."""

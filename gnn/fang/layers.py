@@ -60,11 +60,11 @@ class ContentLayer(nn.Module):
         for channel, weights in zip(content.channels, self.channels, strict=True):
             rows = channel.rows[nodes]
             having = np.flatnonzero(rows >= 0)
-            projected = (to_tensor(channel.vectors.take(rows[having], axis=0), result) @ weights).float()
+            vectors = to_tensor(channel.vectors.take(rows[having], axis=0), result)
             if len(having) == len(nodes):
-                result.add_(projected)
+                result.addmm_(vectors, weights)
             else:
-                result.index_add_(0, to_tensor(having, result), projected)
+                result.index_add_(0, to_tensor(having, result), (vectors @ weights).float())
         return result
 
     def weighted(self, content: Content, weights: csr_array) -> Tensor:
@@ -85,7 +85,7 @@ class NodeInput(nn.Module):
     def forward(self, inputs: Inputs, content: Content, nodes: np.ndarray) -> Tensor:
         histories, read = used_columns(inputs.histories[nodes])
         hidden = sparse_product(histories, self.history(self.content(content, read)))
-        hidden += self.numbers(to_tensor(inputs.numbers.take(nodes, axis=0), hidden))
+        hidden.addmm_(to_tensor(inputs.numbers.take(nodes, axis=0), hidden), self.numbers.weight.T)
         return self.content(content, nodes, onto=hidden)
 
 

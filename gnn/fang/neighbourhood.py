@@ -5,6 +5,7 @@ are followed further, so a hub costs one read of its edges and never leads on to
 """
 
 from collections.abc import Collection
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +18,7 @@ from gnn.labels import article_positions
 from graphdb import schema
 from graphdb.graph import Graph
 
-Ids = pa.Array | pa.ChunkedArray
+Ids: TypeAlias = pa.Array | pa.ChunkedArray
 
 
 class Neighbourhood(Graph):

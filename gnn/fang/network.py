@@ -12,6 +12,7 @@ from gnn.fang.settings import FangSettings
 from gnn.sampling import Block
 
 _SUMMARY_WIDTH = 64
+_SHORT_SEQUENCE = 40
 
 
 class BiLstm(nn.Module):
@@ -27,6 +28,14 @@ class BiLstm(nn.Module):
         self.backwards = nn.ModuleList(nn.LSTM(size, width - width // 2) for size in (inputs, width))
 
     def forward(self, sequences: Tensor, real: Tensor) -> Tensor:
+        if len(real) <= _SHORT_SEQUENCE or not 0 < (long := real[_SHORT_SEQUENCE]).sum() < real.shape[1] / 2:
+            return self._states(sequences, real)
+        # Most articles draw few engagements, and need not be padded to the length of the rest.
+        short = self._states(sequences[:_SHORT_SEQUENCE], real[:_SHORT_SEQUENCE])
+        padded, columns = nn.functional.pad(short, (0, 0, 0, 0, 0, len(real) - len(short))), long.nonzero()[:, 0]
+        return padded.index_copy(1, columns, self._states(sequences.index_select(1, columns), real[:, columns]))
+
+    def _states(self, sequences: Tensor, real: Tensor) -> Tensor:
         steps = torch.arange(len(real), device=real.device)[:, None]
         mirror = torch.where(real, real.sum(dim=0) - 1 - steps, steps)[..., None]
 
@@ -112,7 +121,7 @@ class Fang(Network):
         """g(v), by GraphSAGE: at each layer, h_v <- tanh(W [h_v; mean of the sampled neighbours' h])."""
         hidden = self.input(inputs, content, blocks[0].nodes)
         for layer, block in zip(self.sage, blocks, strict=True):
-            hidden = layer(torch.cat([hidden[: block.outputs], block.mean(hidden)], dim=1)).tanh()
+            hidden = layer(block.beside_mean(hidden)).tanh()
         return Vectors(blocks[0].nodes[: len(hidden)], hidden)
 
     def forward(self, content: Content, stories: Stories, vectors: Vectors) -> Reading:

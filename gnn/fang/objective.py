@@ -87,7 +87,8 @@ class Objective:
             if settings.proximity_loss:
                 self._attended = _most_attended(stories, reading)
         if settings.proximity_loss:
-            losses["proximity"] = settings.proximity_weight * sum(_proximity(vectors, pairs) for pairs in groups)
+            among_news, among_users = (_proximity(vectors, pairs) for pairs in groups)
+            losses["proximity"] = settings.proximity_weight * (among_news + among_users)
         return losses
 
     def _news(self, stories: Stories, reading: Reading, anchors: int) -> Tensor:

@@ -182,8 +182,9 @@ class Social:
         tie_breakers = mix(digests, self.digests[users])
         order = _chronological(articles, times, tie_breakers)
         moments = _run_starts(articles[order], times[order])
-        unsorted = (rows, articles, users, reactions, created, delays, digests)
-        return Engagements(*(values[order] for values in unsorted), moments, _run_starts(moments, tie_breakers[order]))
+        columns = [values[order] for values in (rows, articles, users, reactions, created, delays, digests)]
+        columns += [moments, _run_starts(moments, tie_breakers[order])]
+        return Engagements(*columns)
 
 
 def empty_tables() -> dict[str, pa.Table]:

@@ -48,6 +48,7 @@ def test_the_mean_equals_a_dense_one():
     values, adjacency = torch.randn(SIZE, 3), torch.zeros(SIZE, SIZE)
     adjacency[RECEIVERS, SENDERS] = 1
     torch.testing.assert_close(block.mean(values), adjacency @ values / adjacency.sum(1, keepdim=True).clamp(min=1))
+    torch.testing.assert_close(block.beside_mean(values), torch.cat([values, block.mean(values)], dim=1))
 
 
 def test_walks_go_against_the_messages_and_stop_at_dead_ends():

@@ -50,7 +50,8 @@ def test_unknown_stances_teach_nothing(store, load):
     assert "stance" not in one_step(load(store, without=("stance",))[0])[1]
 
 
-def test_the_padded_lstm_equals_a_packed_bidirectional_one():
+@pytest.mark.parametrize("lengths", [[7, 1, 4], [3, 41, 40, 9, 60]])
+def test_the_padded_lstm_equals_a_packed_bidirectional_one(lengths):
     ours, packed = BiLstm(5, 8), torch.nn.LSTM(5, 4, num_layers=2, bidirectional=True)
     packed.load_state_dict(
         {
@@ -60,8 +61,8 @@ def test_the_padded_lstm_equals_a_packed_bidirectional_one():
             for name, weight in lstm.state_dict().items()
         }
     )
-    sequences, lengths = torch.randn(7, 3, 5), torch.tensor([7, 1, 4])
-    real = torch.arange(7)[:, None] < lengths
+    sequences, lengths = torch.randn(max(lengths), len(lengths), 5), torch.tensor(lengths)
+    real = torch.arange(len(sequences))[:, None] < lengths
     expected = pad_packed_sequence(packed(pack_padded_sequence(sequences, lengths, enforce_sorted=False))[0])[0]
     torch.testing.assert_close(ours(sequences, real)[real], expected[real])
 
