@@ -10,6 +10,7 @@ import pyarrow as pa
 from analytics.detection.fitting import FEWEST_LABELS
 from analytics.sources.channels.channel import Channel
 from analytics.sources.channels.reader import LINK_COUNTS, LINKS, Reader
+from analytics.sources.channels.reception import ARTICLE_SCORES, EMBEDDING
 from analytics.sources.channels.taught import TAUGHT, Taught
 from analytics.sources.settings import SourceSettings
 from analytics.sources.svm import INNER_FOLDS, Rated, evenly
@@ -41,7 +42,7 @@ class Cohort:
     @classmethod
     def gather(cls, reader: Reader, targets: np.ndarray, settings: SourceSettings) -> Self:
         size, offered = len(targets), reader.names()
-        _check_names(settings, [*offered, LINKS, *TAUGHT])
+        _check_names(settings, {*offered, LINKS, *TAUGHT, ARTICLE_SCORES, EMBEDDING})
         channels = {name: reader.read(name) for name in offered if settings.uses(name)}
         linked = reader.read(LINK_COUNTS) if settings.uses(LINKS) else None
         kept = _in_content_order([*channels.values(), *filter(None, [linked])], targets)
@@ -68,7 +69,7 @@ class Cohort:
 
 
 def _enough(targets: np.ndarray) -> bool:
-    return np.count_nonzero(np.bincount(targets) >= FEWEST_LABELS) >= 2
+    return int((np.bincount(targets) >= FEWEST_LABELS).sum()) >= 2
 
 
 def _in_content_order(channels: list[Channel], targets: np.ndarray) -> np.ndarray:
@@ -84,7 +85,7 @@ def _in_content_order(channels: list[Channel], targets: np.ndarray) -> np.ndarra
     return order[known[order]]
 
 
-def _check_names(settings: SourceSettings, offered: list[str]) -> None:
+def _check_names(settings: SourceSettings, offered: set[str]) -> None:
     for name in f"{settings.channels},{settings.without}".split(","):
         if name not in ("all", "none") and not any(map(SourceSettings(channels=name).uses, offered)):
             raise InputError(f"The rated outlets have no channel '{name}'. Choose from {', '.join(sorted(offered))}.")

@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from analytics.detection.article_tasks import FAKE
 from analytics.detection.fitting import Lesson, fit, missing_labels
-from analytics.sources.channels.reception import Findings
+from analytics.sources.channels.reception import ARTICLE_SCORES, EMBEDDING, Findings
 from analytics.sources.detector import SourceDetector
 from graphdb.runs import active_run
 from graphdb.schema import SOURCES
@@ -26,7 +26,7 @@ def stored_findings(store: Store) -> Findings | None:
 
 def findings_for(lesson: Lesson, detector: SourceDetector) -> dict[str, Any]:
     """Stored results serve training. They may have seen a tested outlet's labels, so an evaluation makes its own."""
-    if not any(map(detector.chosen.uses, ("graph.article_scores", "graph.embedding"))):
+    if not any(map(detector.chosen.uses, (ARTICLE_SCORES, EMBEDDING))):
         return {}
     return {"findings": _without_held_out(lesson, detector) if len(lesson.held_out) else stored_findings(lesson.store)}
 

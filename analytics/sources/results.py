@@ -3,13 +3,12 @@
 import numpy as np
 import pyarrow as pa
 
-from analytics.sources.channels.reception import article_record
+from analytics.sources.channels.reception import ARTICLE_SCORES, article_record
 from gnn.detector import Prediction
 from graphdb.schema import SOURCES
 from graphdb.sql import sql
 
 UNKNOWN = "unknown"
-ARTICLE_SCORES = "graph.article_scores"
 
 
 def result_columns(task: str) -> list[str]:

@@ -65,7 +65,7 @@ def _current(store: Store, task: str) -> Run | None:
         now = (store.state().data_version, trained and trained.id, _article_scoring(store), True)
     if scored is None:
         return None
-    seen = (scored.data_version, scored.model_run, scored.settings.get("article_scoring"), scored.settings.get("final"))
+    seen = (scored.data_version, scored.model_run, scored.settings.get("article_scoring"), scored.settings.get("refit"))
     return scored if seen == now else None
 
 
@@ -83,7 +83,8 @@ def _recompute(store: Store, task: str, device: str) -> Run:
         except TooLittleEvidenceError as error:
             problem = str(error)
     run = _new_run(store, task, trained, problem or (trained and _no_skill(trained)) or None, whole=True)
-    run.settings["final"] = True
+    # A plain `score` applies a model however old, so only this run counts as up to date.
+    run.settings["refit"] = True
     _write(store, run, trained, wanted_ids(store, spec, None, new=False), device)
     return run
 

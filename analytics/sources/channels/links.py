@@ -43,7 +43,7 @@ class Links:
         return Channel(rows, np.log1p(degrees[rows], dtype=np.float32), np.zeros(len(rows), int))
 
     def anchors(self, rated: pa.Array) -> pa.Table:
-        """Rows of `id` and `column`: the rated outlets from which to measure, each alone in its column if work allows."""
+        """Rows of `id` and `column`: the rated outlets to measure from, each alone in its column if work allows."""
         degrees = self._degrees[positions(rated, self._ids)]
         linked = np.argsort(-degrees, kind="stable")[: np.count_nonzero(degrees)]
         columns = max(_WORK // max(self._edges.nnz + np.count_nonzero(self._degrees), 1), _COLUMNS_AT_ONCE)

@@ -46,8 +46,8 @@ class Reader:
             "graph.stances": partial(reception.stances, graph, ids),
         }
         if findings:
-            self._makers["graph.article_scores"] = partial(reception.article_scores, findings, ids)
-            self._makers["graph.embedding"] = partial(reception.embedding, findings, ids)
+            self._makers[reception.ARTICLE_SCORES] = partial(reception.article_scores, findings, ids)
+            self._makers[reception.EMBEDDING] = partial(reception.embedding, findings, ids)
         for kind, items in self._material.items():
             views = {"text": self._meaning, "style": self._style, "numbers": self._numbers, "audio": self._audio}
             for view, column in (("text", "text"), ("style", "text"), ("numbers", "numbers"), ("audio", "media")):

@@ -11,6 +11,8 @@ from graphdb.graph import Graph
 from graphdb.schema import STANCES
 from graphdb.sql import sql
 
+ARTICLE_SCORES, EMBEDDING = "graph.article_scores", "graph.embedding"
+
 PRIOR_ARTICLES = 2
 """How many undecided articles are added to each outlet's own, so that one article decides little."""
 
@@ -43,7 +45,7 @@ def article_scores(findings: Findings, ids: pa.Array) -> Channel:
 
 def embedding(findings: Findings, ids: pa.Array) -> Channel:
     rows = findings.embeddings.filter(positions(findings.embeddings["id"], ids) >= 0)
-    fits, vectors = as_matrix("graph.embedding", rows["embedding"])
+    fits, vectors = as_matrix(EMBEDDING, rows["embedding"])
     return averaged(positions(rows["id"], ids)[fits], vectors)
 
 
