@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from graphdb.schema import TABLES
 from graphdb.sql import sql
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from graphdb.changes import Changes
     from graphdb.runs import Run
 
-    Values = pa.Array | pa.ChunkedArray | Sequence[Any]
+    Values: TypeAlias = pa.Array | pa.ChunkedArray | Sequence[Any]
 
 
 @dataclasses.dataclass
@@ -127,8 +127,8 @@ class Store(ABC):
         spec = TABLES[table]
         schema = spec.arrow_schema(columns)
         if where is not None:
-            where = where if isinstance(where, pa.Table) else pa.table(dict(where))
-            where = where.cast(spec.arrow_schema(where.column_names)).drop_null()
+            wanted: pa.Table = where if isinstance(where, pa.Table) else pa.table(dict(where))
+            where = wanted.cast(spec.arrow_schema(wanted.column_names)).drop_null()
             if not len(where):
                 return schema.empty_table()
         return self._read(spec, schema.names, where).cast(schema)

@@ -55,7 +55,8 @@ class Discovery:
         if reader:
             yield Job(path, reader, named)
         elif isinstance(path, Folder):
-            for child in (*path.files(), *path.folders()):
+            children: list[File | Folder] = [*path.files(), *path.folders()]
+            for child in children:
                 if isinstance(child, Folder) or not _NOT_DATA.search(child.name):
                     yield from self._visit(child, named=False)
         elif named or path.kind != "binary" or path.name.lower().endswith((".csv", ".tsv", ".json", ".jsonl")):

@@ -34,7 +34,7 @@ class Media:
 
     def stored(self, table: str, rows: pa.Table, origin: Callable[[int], Origin]) -> pa.Table:
         """The rows with content hashes in place of paths. One whose file is unusable is reported and loses it."""
-        if (column := _COLUMNS.get(table)) not in rows.column_names:
+        if (column := _COLUMNS.get(table, "")) not in rows.column_names:
             return rows
         store, paths = self._load.store, rows[column].to_pylist()
         known = set(store.read("files", ["owner"], {"owner": rows[column]})["owner"].to_pylist())

@@ -100,12 +100,13 @@ def _first_to_answer(client: Client, url: str) -> Page:
 
 def _article(page: Page) -> _Found:
     """Only links in the body count as citations; those of menus and adverts do not."""
-    options = {"url": page.url, "include_comments": False}
-    plain = trafilatura.bare_extraction(page.content, **options)
-    linked = trafilatura.bare_extraction(page.content, include_links=True, **options)
+    linked: Any = trafilatura.bare_extraction(page.content, url=page.url, include_comments=False, include_links=True)
     links = [link.get("target", "") for link in linked.body.iter("ref")] if linked else []
     title = trafilatura.extract_metadata(page.content, extensive=False).title
-    return _Found({"title": title, "text": plain and plain.text}, list(_absolute(page, links)))
+    return _Found(
+        {"title": title, "text": trafilatura.extract(page.content, include_comments=False)},
+        list(_absolute(page, links)),
+    )
 
 
 def _outlet(client: Client, home: Page) -> _Found:

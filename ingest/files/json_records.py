@@ -8,11 +8,13 @@ from itertools import islice
 from typing import IO, Any
 
 import orjson
+import pyarrow as pa
 
 from ingest import limits
-from ingest.files.rows import Reject
+from ingest.files.rows import LINE, Reject, column_names, to_table
 from ingest.files.text import CUT_OFF, UNDECODED, UnreadableError, is_decoded, read_line
 
+_BATCH_ROWS = 50_000
 _TOO_DEEP = "is nested too deeply"
 _BETWEEN = re.compile(r"[\s,\[\]\ufeff]*")
 
@@ -99,3 +101,30 @@ def _reason(error: Exception) -> str:
     if isinstance(error, UnicodeError):
         return UNDECODED
     return f"is not valid JSON ({getattr(error, 'msg', 'a number is too long').removesuffix(' at').lower()})"
+
+
+def as_tables(records: Iterator[tuple[int, Any]], reject: Reject) -> Iterator[pa.Table]:
+    """Records as the rows of tables, with the line column."""
+    while batch := list(islice(records, _BATCH_ROWS)):
+        rows, names = [], {}
+        for line, record in batch:
+            if not isinstance(record, dict):
+                reject(line, "is not a JSON object")
+                continue
+            cells = flat(record)
+            if (shape := tuple(cells)) not in names:
+                names[shape] = [*column_names(shape), LINE]
+            rows.append(dict(zip(names[shape], [*cells.values(), line], strict=True)))
+        if rows:
+            yield to_table(rows)
+
+
+def flat(record: dict[str, Any], prefix: str = "", depth: int = 4) -> dict[str, Any]:
+    """Nested keys joined by dots."""
+    cells = {}
+    for name, value in record.items():
+        if isinstance(value, dict) and depth:
+            cells.update(flat(value, f"{prefix}{name}.", depth - 1))
+        else:
+            cells[prefix + name] = value
+    return cells

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 LINE = "_line"
 """The column that gives each row's line in its file."""
@@ -75,3 +76,13 @@ def as_text(value: Any) -> str:
     text = json.dumps(value, ensure_ascii=False, default=str) if isinstance(value, list | dict) else str(value)
     # JSON can hold half of an emoji, which UTF-8 cannot.
     return text.encode(errors="replace").decode()
+
+
+def without_blank_rows(table: pa.Table) -> pa.Table:
+    cells = table.drop_columns(LINE).columns
+    if any(not column.null_count for column in cells):
+        return table
+    filled = cells[0].is_valid()
+    for column in cells[1:]:
+        filled = pc.or_(filled, column.is_valid())
+    return table.filter(filled)

@@ -13,13 +13,11 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any, Literal
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from graphdb.errors import InputError
-from ingest.files import delimited, json_records, unpack, workbooks
-from ingest.files.rows import LINE, Reject, column_names, to_table
+from ingest.files import delimited, json_records, parquet, unpack, workbooks
+from ingest.files.rows import LINE, Reject, column_names, without_blank_rows
 from ingest.files.text import UnreadableError
 from ingest.files.unpack import Budget, Opener
 
@@ -27,7 +25,6 @@ log = logging.getLogger("newsgraph")
 
 _HEAD_BYTES = 1 << 18
 _SAMPLE_RECORDS = 50
-_BATCH_ROWS = 50_000
 _CLUTTER = ("__MACOSX", "__pycache__", "newsgraph-cache", "newsgraph-queue", "Thumbs.db")
 
 Kind = Literal["delimited", "json", "parquet", "sheet", "archive", "binary"]
@@ -197,7 +194,7 @@ class File:
             case "delimited":
                 return self.layout.columns
             case "json":
-                return list(dict.fromkeys(name for row in self.sample for name in column_names(_flat(row))))
+                return list(dict.fromkeys(name for row in self.sample for name in column_names(json_records.flat(row))))
             case "parquet" | "sheet":
                 return [name for name in next(self._typed_tables()).column_names if name != LINE]
         return []
@@ -239,9 +236,9 @@ class File:
         self.headless = bool(layout)
         if layout or self.kind == "delimited":
             with self.text() as text:
-                yield from map(_without_blank_rows, delimited.read_tables(text, layout or self.layout, reject))
+                yield from map(without_blank_rows, delimited.read_tables(text, layout or self.layout, reject))
         elif self.kind == "json":
-            yield from self._json_tables(reject)
+            yield from json_records.as_tables(self.records(reject), reject)
         else:
             yield from self._typed_tables()
 
@@ -289,54 +286,9 @@ class File:
         except UnicodeError as error:
             raise InputError(f"{self.label} is not {self.context.encoding} text. Name its own --encoding.") from error
 
-    def _json_tables(self, reject: Reject) -> Iterator[pa.Table]:
-        records = self.records(reject)
-        while batch := list(islice(records, _BATCH_ROWS)):
-            rows, names = [], {}
-            for line, record in batch:
-                if not isinstance(record, dict):
-                    reject(line, "is not a JSON object")
-                    continue
-                flat = _flat(record)
-                if (shape := tuple(flat)) not in names:
-                    names[shape] = [*column_names(shape), LINE]
-                rows.append(dict(zip(names[shape], [*flat.values(), line], strict=True)))
-            if rows:
-                yield to_table(rows)
-
     def _typed_tables(self) -> Iterator[pa.Table]:
         if self.sheet is not None:
             yield self.sheet
             return
-        import pyarrow.parquet
-
-        try:
-            with ExitStack() as keep:
-                parquet, first = pyarrow.parquet.ParquetFile(unpack.seekable(self.open(), keep)), 1
-                names = [*column_names(parquet.schema_arrow.names), LINE]
-                yield parquet.schema_arrow.append(pa.field(LINE, pa.int64())).empty_table().rename_columns(names)
-                for batch in parquet.iter_batches(4 * _BATCH_ROWS):
-                    yield pa.table([*batch.columns, np.arange(first, first + len(batch))], names)
-                    first += len(batch)
-        except (pa.ArrowException, OSError) as error:
-            raise InputError(f"{self.label} is not a readable Parquet file ({error}). Write it again.") from error
-
-
-def _flat(record: dict[str, Any], prefix: str = "", depth: int = 4) -> dict[str, Any]:
-    flat = {}
-    for name, value in record.items():
-        if isinstance(value, dict) and depth:
-            flat.update(_flat(value, f"{prefix}{name}.", depth - 1))
-        else:
-            flat[prefix + name] = value
-    return flat
-
-
-def _without_blank_rows(table: pa.Table) -> pa.Table:
-    cells = table.drop_columns(LINE).columns
-    if any(not column.null_count for column in cells):
-        return table
-    filled = cells[0].is_valid()
-    for column in cells[1:]:
-        filled = pc.or_(filled, column.is_valid())
-    return table.filter(filled)
+        with ExitStack() as keep, self._reading():
+            yield from parquet.read_tables(unpack.seekable(self.open(), keep))
