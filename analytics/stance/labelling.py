@@ -1,7 +1,5 @@
-"""Reading the stance of posts, and writing it on them and on their edges."""
+"""Choosing the posts to read and the model to read them with, and writing stances on posts and edges."""
 
-import logging
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,12 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from analytics.detection.training import load_detector
-from gnn.hashing import digest_rows
+from analytics.stance.reading import basis_of, read_stances, voices_of, with_a_stance, with_reposts
 from gnn.labels import positions
-from gnn.stance.conversation import CLASSES, Conversations
+from gnn.stance.conversation import Conversations
 from gnn.stance.frozen import FrozenSettings, FrozenStance
-from gnn.stance.languages import unknown_languages
-from gnn.stance.rules import only_shares, sentiments
 from graphdb.graph import Graph
 from graphdb.progress import step
 from graphdb.runs import Run, active_run, list_runs
@@ -25,13 +21,10 @@ from graphdb.sql import sql
 from graphdb.store import Store
 from ingest.derive.threads import rebuild_threads
 
-log = logging.getLogger("newsgraph")
-
 MOST_POSTS_FOR_STANDARD = 20_000
 """Past this many posts to read, the shipped model's default effort is `fast`."""
 
 _RESULTS = ["id", "predicted_stance", "predicted_sentiment"]
-_POSTS_PER_CHUNK = 50_000
 
 
 @dataclass(frozen=True)
@@ -82,19 +75,20 @@ def label_posts(
         reader = _Reader(None if effort else active_run(store, "stance", "train"), effort)
         runs = [run for run in list_runs(store) if (run.task, run.kind) == ("stance", "score")]
         accepted = [run.id for run in runs if reader.accepts(run)]
-        if new and runs and len(accepted) == len(runs) and _covers(runs[-1], data_version):
-            return POSTS.arrow_schema(_RESULTS).empty_table()
         graph = Graph(store)
+        up_to_date = new and runs and len(accepted) == len(runs) and _covers(runs[-1], data_version)
+        if up_to_date or not (ids or len(graph["posts"])):
+            return POSTS.arrow_schema(_RESULTS).empty_table()
         conversations = Conversations.of(graph)
         stored = store.read("posts", ["id", "stance", "stance_basis", "stance_run"])
         places = positions(conversations.posts["id"], stored["id"])
         stored = stored.take(pa.array(places, mask=places < 0))
 
     with step("Finding the posts to read"):
-        rows = _with_a_stance(conversations)
+        rows = with_a_stance(conversations)
         if ids is not None:
             rows = np.intersect1d(rows, conversations.rows(pa.array(ids, pa.string())))
-        basis = _basis(conversations, stored, rows)
+        basis = basis_of(conversations, stored, rows)
         if new:
             seen = stored.select(["stance_basis", "stance_run"]).take(rows)
             current = pc.and_(pc.equal(seen[0], basis), pc.is_in(seen[1], pa.array(accepted, pa.string())))
@@ -104,7 +98,7 @@ def label_posts(
         _write_loaded_edges(store)
         return POSTS.arrow_schema(_RESULTS).empty_table()
 
-    speakers = np.unique(_voices(conversations)[rows])
+    speakers = np.unique(voices_of(conversations)[rows])
     run = Run("score", "stance", "shipped", data_version, {"whole": ids is None}, {"items": len(rows)})
     if reader.trained:
         detector: Any = load_detector(store, reader.trained, device=device)
@@ -112,100 +106,15 @@ def label_posts(
     else:
         run.settings["effort"] = effort or ("standard" if len(speakers) <= MOST_POSTS_FOR_STANDARD else "fast")
         detector = FrozenStance.shipped(run.settings["effort"], device=device)
-    results = _results(conversations, stored, rows, speakers, *_read(graph, detector, speakers, stored["stance"]))
+    results = with_reposts(
+        conversations, stored, rows, speakers, *read_stances(graph, detector, speakers, stored["stance"])
+    )
     _write(store, run, results, basis)
     return results
 
 
 def _covers(run: Run, data_version: int) -> bool:
     return run.settings["whole"] and run.data_version == data_version
-
-
-def _with_a_stance(conversations: Conversations) -> np.ndarray:
-    """The posts that have a story or respond to something. Reports and stubs take no stance."""
-    speaks = pc.not_equal(conversations.posts["kind"], "report").fill_null(False).to_numpy()
-    responds = conversations.root != np.arange(len(speaks))
-    return np.flatnonzero(speaks & (responds | (conversations.story >= 0)))
-
-
-def _voices(conversations: Conversations) -> np.ndarray:
-    """The post whose words count for each. A repost of a post that was not loaded has to speak for itself."""
-    loaded = conversations.posts["kind"].is_valid().to_numpy()
-    return np.where(loaded[conversations.speaker], conversations.speaker, np.arange(len(loaded)))
-
-
-def _basis(conversations: Conversations, stored: pa.Table, rows: np.ndarray) -> np.ndarray:
-    """A digest of all that each post's stance follows from."""
-    voices, digests = _voices(conversations), [np.empty(0, np.uint64)]
-    for start in range(0, len(rows), _POSTS_PER_CHUNK):
-        chunk = voices[rows[start : start + _POSTS_PER_CHUNK]]
-        digests.append(digest_rows(conversations.exchanges(chunk).append_column("given", stored["stance"].take(chunk))))
-    return np.concatenate(digests).view(np.int64)
-
-
-def _read(graph: Graph, detector: Any, rows: np.ndarray, given: pa.ChunkedArray) -> tuple[np.ndarray, np.ndarray]:
-    """The stance and the sentiment of these posts, each None where it cannot be told."""
-    conversations = Conversations.of(graph)
-    stance, sentiment = np.full((2, len(rows)), None, object)
-    readable, skipped = np.zeros(len(rows), bool), Counter[str]()
-    chunks = np.array_split(np.argsort(conversations.root[rows]), 1 + len(rows) // _POSTS_PER_CHUNK)
-    with step("Looking for bare shares", len(rows)) as advance:
-        for chunk in chunks:
-            posts = conversations.exchanges(rows[chunk])
-            shares = only_shares(posts)
-            stance[chunk[shares]] = "share"
-            worded = ~shares & pc.not_equal(pc.utf8_trim_whitespace(posts["text"]), "").to_numpy()
-            foreign = unknown_languages(posts.filter(worded), detector.languages)
-            skipped.update(filter(None, foreign))
-            readable[chunk[worded]] = [name is None for name in foreign]
-            advance(len(chunk))
-    if skipped:
-        log.warning(
-            "The stance of %s posts stays unknown: the model knows %s, and they are in %s. "
-            "Ingest some of them with a stance column, then run `newsgraph train --task stance`.",
-            f"{skipped.total():,}",
-            ", ".join(detector.languages),
-            ", ".join(f"{name} ({count:,})" for name, count in skipped.most_common(5)),
-        )
-    if readable.any():
-        probabilities = detector.predict(graph, conversations.posts["id"].take(rows[readable])).probabilities
-        stance[readable] = np.array(CLASSES, object)[probabilities.argmax(axis=1)]
-    supports = readable & ((stance == "support") | pc.is_in(given.take(rows), pa.array(["support"])).to_numpy())
-    if "en" in detector.languages:
-        for chunk in (chunk[supports[chunk]] for chunk in chunks):
-            sentiment[chunk] = sentiments(conversations.exchanges(rows[chunk]))
-    return stance, sentiment
-
-
-def _results(
-    conversations: Conversations,
-    stored: pa.Table,
-    rows: np.ndarray,
-    speakers: np.ndarray,
-    stance: np.ndarray,
-    sentiment: np.ndarray,
-) -> pa.Table:
-    """A repost takes the stance of what it reposts, but to repost a story's own opening post is just to share it."""
-    voice = _voices(conversations)[rows]
-    said = np.searchsorted(speakers, voice)
-    return sql(
-        """SELECT id, CASE WHEN NOT is_repost THEN stance
-                           WHEN of_claim AND coalesce(given, stance, '') NOT IN ('deny', 'query') THEN 'share'
-                           ELSE coalesce(given, stance) END AS predicted_stance,
-                  CASE WHEN predicted_stance = 'support' OR given = 'support' THEN sentiment END AS predicted_sentiment
-           FROM posts""",
-        posts=pa.table(
-            {
-                "id": conversations.posts["id"].take(rows),
-                "is_repost": conversations.is_repost[rows],
-                "of_claim": conversations.of_story("is_claim", rows).fill_null(False).to_numpy()
-                & (conversations.root[rows] == voice),
-                "given": stored["stance"].take(voice),
-                "stance": pa.array(stance[said], pa.string()),
-                "sentiment": pa.array(sentiment[said], pa.string()),
-            }
-        ),
-    )
 
 
 def _write(store: Store, run: Run, results: pa.Table, basis: np.ndarray) -> None:

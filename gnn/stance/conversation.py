@@ -69,20 +69,21 @@ class Conversations:
         """All that a model may read to judge these posts; nothing in it depends on a later post.
 
         The `story` is its headline or, without one, the thread's first post, which then `opens` the story.
-        `parent` is empty where the post answers the story itself, and `by_opener` marks the first author's replies.
+        `parent` is empty where it would be the story. `direct` marks the first post and the answers to it, and
+        `by_opener` the later posts of its author.
         `passes_on` marks a post that brings the story along, by linking to it or by quoting its first post.
         """
         root, parent = self.root[rows], self.parent[rows]
         headline, users = self.of_story("headline", rows), self.posts["user"]
-        is_root = root == rows
+        is_root, untitled = root == rows, headline.is_null().to_numpy()
         links = is_root & ~self.of_story("is_claim", rows).fill_null(True).to_numpy()
         quotes = (parent == root) & self.posts["quote_of"].take(rows).is_valid().to_numpy()
         return pa.table(
             {
                 "text": self.text.take(rows),
                 "story": pc.coalesce(headline, self.text.take(root)),
-                "parent": pc.if_else(parent == root, "", self.text.take(parent)),
-                "opens": is_root & headline.is_null().to_numpy(),
+                "parent": pc.if_else(is_root | ((parent == root) & untitled), "", self.text.take(parent)),
+                "opens": is_root & untitled,
                 "direct": parent == root,
                 "by_opener": pc.equal(users.take(rows), users.take(root)).fill_null(False).to_numpy() & ~is_root,
                 "passes_on": links | quotes,

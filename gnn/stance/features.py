@@ -17,6 +17,7 @@ _OPENINGS = {
     "starts_yes": r"^(?:yes|yep|yeah|true)",
 }
 _IN_SETTING = {name: IN_POSTS[name] for name in ("false", "lie", "doubt", "negation")}
+_DENIES = re.compile(rf"\b(?:{IN_POSTS['false']}|{IN_POSTS['lie']})\b")
 _REPEATS = re.compile(r'\b[RM]T\b|["“]@')
 
 
@@ -47,9 +48,11 @@ def describe(exchanges: pa.Table) -> tuple[np.ndarray, list[str]]:
     for exchange in exchanges.to_pylist():
         text, opens = exchange["text"], exchange["opens"]
         post, story, parent = read(text), read("" if opens else exchange["story"]), read(exchange["parent"])
-        own = post.beyond(story)
+        own, parents_own = post.beyond(story), parent.beyond(story)
+        if exchange["direct"] and not _DENIES.search(" ".join(parents_own)):
+            parent, parents_own = read(""), []  # To answer the post that brought the story is to answer the story.
         asks, mentions = "?" in own, len(MENTION.findall(text))
-        direct = exchange["direct"] and not opens
+        direct = exchange["direct"] and not opens and not parent.words
         cites = post.outline[1] and (opens or not exchange["passes_on"])
         shapes.append(
             (
@@ -65,7 +68,7 @@ def describe(exchanges: pa.Table) -> tuple[np.ndarray, list[str]]:
         )
         own_words.append(" ".join(own))
         stories.append(" ".join(story.words))
-        parents.append(" ".join(parent.words))
+        parents.append(" ".join(parents_own))
     own_cues, parent_cues = find_cues(own_words, IN_POSTS | _OPENINGS), find_cues(parents, _IN_SETTING)
     # To agree with a denial is to deny the story.
     answers_denial = parent_cues["false"] | parent_cues["lie"]

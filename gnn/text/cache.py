@@ -1,6 +1,7 @@
 """Vectors on disk, by content. The file is disposable: whatever is missing or damaged is computed again."""
 
 import logging
+import os
 import sqlite3
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
@@ -32,7 +33,8 @@ class VectorCache:
     """One SQLite file for each `producer`, which must name everything but the content that decides a vector."""
 
     def __init__(self, producer: str, folder: Path | str | None = None) -> None:
-        self.path = Path(folder or user_cache_path("newsgraph") / "vectors") / f"{digest(producer).hex()}.sqlite"
+        folder = folder or Path(os.environ.get("NEWSGRAPH_CACHE") or user_cache_path("newsgraph"), "vectors")
+        self.path = Path(folder) / f"{digest(producer).hex()}.sqlite"
         self._usable = True
 
     def through(self, texts: Sequence[str], compute: Callable[[list[str]], np.ndarray], description: str) -> np.ndarray:

@@ -13,4 +13,4 @@ def language(text: str | None) -> str | None:
     """The text's language code, such as `en`, or None when it is too short or too mixed to tell."""
     written = prose((text or "")[:_CHARACTERS_READ])
     reliable, _, ranked = pycld2.detect(HASHTAG.sub(" ", written) if written.isascii() else written, isPlainText=True)
-    return ranked[0][1] if reliable and ranked[0][1] not in _NO_ANSWER else None
+    return ranked[0][1].partition("-")[0] if reliable and ranked[0][1] not in _NO_ANSWER else None

@@ -24,6 +24,7 @@ POSTS = [
     post("repost-of-denial", repost_of="denial"),
     post("bare-quote-of-denial", "https://social.example/denial", quote_of="denial"),
     post("linking-denial", "Fake news, this never happened https://daily.example/bridge", article="story"),
+    post("agrees-with-link", "Exactly, I agree", reply_to="linking-denial"),
     post("question", "Do you have any source for that?", reply_to="headline"),
     post("support", "Yes it's true, I can confirm", reply_to="headline"),
     post("angry-support", "It's true, I saw it myself. Horrible, disgusting failure!", reply_to="headline"),
@@ -39,6 +40,7 @@ EXPECTED = {
     ),
     **dict.fromkeys(["support", "angry-support"], "support"),
     **dict.fromkeys(["chat", "given"], "comment"),
+    "agrees-with-link": "deny",
     "question": "query",
     "silent": None,
 }
@@ -61,7 +63,7 @@ def test_posts_and_edges_get_their_stance(any_workspace, load):
     load(any_workspace, articles=ARTICLES, posts=POSTS)
     counts = any_workspace.stance().set_index("stance")["posts"].to_dict()
     assert predicted(any_workspace) == EXPECTED
-    assert counts == {"support": 2, "deny": 5, "query": 1, "comment": 2, "share": 3, "unknown": 1}
+    assert counts == {"support": 2, "deny": 6, "query": 1, "comment": 2, "share": 3, "unknown": 1}
     found = edges(any_workspace)
     assert found["repost-of-denial"] == ("deny", None, "predicted")
     assert found["support"] == ("support", "neutral", "predicted")
@@ -155,6 +157,18 @@ def test_unknown_languages_stay_unknown(workspace, load, caplog):
         ["short", "chinese", "french"]
     )
     assert "The stance of 3 posts stays unknown" in caplog.text
+
+
+def test_a_model_learns_the_language_of_its_labels(workspace, load):
+    said = {"deny": "这是谣言不要相信", "query": "请问消息来源是哪里"}
+    posts = [
+        post(f"{stance}{n}", text, article="story", stance=stance) for stance, text in said.items() for n in range(6)
+    ]
+    posts += [post("new", "又是谣言", article="story"), post("english", POSTS[3]["text"], article="story")]
+    load(workspace, articles=ARTICLES, posts=posts)
+    workspace.train(task="stance", settings={"effort": "fast"})
+    workspace.stance()
+    assert [predicted(workspace)[name] for name in ("new", "english")] == ["deny", None]
 
 
 def test_a_large_graph_takes_the_fast_model(workspace, load, monkeypatch):
