@@ -27,7 +27,7 @@ def find_groups(shares: Shares, windows: Sequence[int]) -> list[Verdict]:
     with step("Looking for accounts that act together", len(windows)) as advance:
         regulars = find_regulars(shares, min(max(windows), _CROWD_GAP_SECONDS))
         for window in windows:
-            found += _Search(shares, window, log(len(windows) / FALSE_DISCOVERY_RATE)).groups(regulars)
+            found += _Search(shares, window, log(len(windows) / FALSE_DISCOVERY_RATE)).groups(found, regulars)
             advance(1)
     kept = []
     taken = np.zeros(len(shares.ids), bool)
@@ -45,7 +45,9 @@ class _Search:
         self._ordinary = np.append(0, np.cumsum(~np.isin(shares.account, self._pairs)))
         self._tried: set[bytes] = set()
 
-    def groups(self, regulars: list[np.ndarray]) -> list[Verdict]:
+    def groups(self, earlier: list[Verdict], regulars: list[np.ndarray]) -> list[Verdict]:
+        """A group from an `earlier` search is where its pairs start from, which saves growing it again."""
+        known = {member: group.bursts.members for group in earlier for member in group.bursts.members.tolist()}
         partners = defaultdict(set)
         for one, other in self._pairs.tolist():
             partners[one].add(other)
@@ -58,7 +60,8 @@ class _Search:
             seeded[pair] = True
             # In a ring of three, two may seldom be there together to vouch for the third.
             with_mutual = np.array(sorted({*pair, *partners[pair[0]] & partners[pair[1]]}))
-            if group := self._grow(with_mutual) or self._grow(pair):
+            seeds = [known[member] for member in pair if member in known] + [with_mutual, pair]
+            if group := next(filter(None, map(self._grow, seeds)), None):
                 placed[group.bursts.members] = True
                 found.append(group)
         # Two members of a large, slow ring span too little of its bursts for the rest to be tested against them.

@@ -5,7 +5,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from analytics.coordination.arrays import components, run_starts
-from gnn.hashing import digest_rows, mix
+from gnn.hashing import mix
+from graphdb.sql import sql
 
 FEWEST_WORDS, FEWEST_HASHTAGS = 4, 2
 
@@ -18,7 +19,8 @@ _IGNORED = r"^(https?://|www\.|@).*|[^\pL\pN\pM]+"
 
 def similar_texts(texts: pa.Array, times: np.ndarray) -> np.ndarray:
     """A number that near-identical texts share, or -1 for a short one. Case, links and mentions do not count."""
-    texts = pc.utf8_slice_codeunits(texts, 0, _READ_CHARACTERS)
+    if pc.any(pc.greater(pc.binary_length(texts), _READ_CHARACTERS)).as_py():
+        texts = pc.utf8_slice_codeunits(texts, 0, _READ_CHARACTERS)
     if not pc.all(pc.string_is_ascii(texts)).as_py():
         texts = pc.replace_substring_regex(texts, _UNSPACED, r" \0 ")
     return _similar(pc.ascii_split_whitespace(texts), times, FEWEST_WORDS)
@@ -31,15 +33,19 @@ def similar_hashtags(hashtags: pa.Array, times: np.ndarray) -> np.ndarray:
 
 def _similar(lists: pa.Array, times: np.ndarray, fewest: int) -> np.ndarray:
     tokens = pc.list_flatten(lists).dictionary_encode()
-    plain = pc.replace_substring_regex(pc.utf8_lower(tokens.dictionary), _IGNORED, "")
+    plain = pc.utf8_lower(tokens.dictionary)
+    marked = pc.invert(pc.ascii_is_alnum(plain))
+    plain = pc.replace_with_mask(plain, marked, pc.replace_substring_regex(plain.filter(marked), _IGNORED, ""))
     words = pc.if_else(pc.equal(plain, ""), None, plain).dictionary_encode()
     word = words.indices.fill_null(-1).to_numpy()[tokens.indices.to_numpy()]
     owner = pc.list_parent_indices(lists).to_numpy()
-    long_enough = np.bincount(owner[word >= 0], minlength=len(lists)) >= fewest
+    lengths = np.bincount(owner[word >= 0], minlength=len(lists))
+    long_enough = lengths >= fewest
     kept = (word >= 0) & long_enough[owner]
     sets = np.full(len(lists), -1)
     if kept.any():
-        signatures = _signatures(words.dictionary, word[kept], np.flatnonzero(run_starts(owner[kept])))
+        starts = np.cumsum(lengths[long_enough]) - lengths[long_enough]
+        signatures = _signatures(words.dictionary, word[kept].astype(np.intp), starts)
         sets[long_enough] = _join_similar(signatures, times[long_enough])
     return sets
 
@@ -48,7 +54,7 @@ def _signatures(vocabulary: pa.Array, word: np.ndarray, starts: np.ndarray) -> n
     """[hashes, lists]. Two lists agree on a hash as often as their shared words make up the weight of all theirs."""
     uses = np.maximum(np.bincount(word, minlength=len(vocabulary)), 1)
     weight = np.minimum(np.log1p(len(starts) / uses), _HEAVIEST_WORD).astype(np.float32)
-    digests = digest_rows(pa.table({"word": vocabulary}))
+    digests = sql("SELECT hash(word) FROM words", words=pa.table({"word": vocabulary}))[0].to_numpy()
     signatures = np.empty((_HASHES, len(starts)), np.float32)
     for row, multiplier in zip(signatures, mix(np.arange(_HASHES)) | 1, strict=True):
         uniform = (((digests * multiplier) >> 40).astype(np.float32) + 1) / 2**24
@@ -58,7 +64,7 @@ def _signatures(vocabulary: pa.Array, word: np.ndarray, starts: np.ndarray) -> n
 
 def _join_similar(signatures: np.ndarray, times: np.ndarray) -> np.ndarray:
     """Compare each list only with the one before it in time among those that agree with it on two given hashes."""
-    order = np.lexsort((mix(*signatures), times))
+    order = np.argsort((times - times.min()) << 24 | signatures.sum(axis=0, dtype=np.int64) % (1 << 24))
     signatures, count = signatures[:, order], len(times)
     by_list, bits = np.ascontiguousarray(signatures.T), count.bit_length()
     links = []

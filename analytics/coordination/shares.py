@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from analytics.coordination.arrays import ranges, run_starts
 from analytics.coordination.lookalikes import similar_hashtags, similar_texts
 from analytics.coordination.platform_bots import platform_bots
+from graphdb.chains import last_of_chain
 from graphdb.errors import InputError
 from graphdb.graph import Graph
 from graphdb.schema import SHARE_KINDS
@@ -52,6 +53,7 @@ class Shares:
         dated = dated & ~_bare_dates(seconds, dated)
         usable = dated & (account >= 0)
         self._kinds = _by_kind(posts, links, usable, seconds, kinds)
+        self._kinds[0], originals = _traced(posts, self._kinds[0])
 
         counts = [np.bincount(account[kind.act], minlength=len(self.ids)) for kind in self._kinds]
         self.activity = np.array([count / (count.sum() + _UNSEEN_SHARES) for count in counts])
@@ -79,7 +81,7 @@ class Shares:
         self.item = np.cumsum(first) - 1
         self.item_bounds = np.append(np.flatnonzero(first), len(first))
         original = np.full(sum(widths), -1)
-        original[: widths[0]] = _originals(posts, self._kinds[0])
+        original[: widths[0]] = originals[: widths[0]]
         original = original[item[self._row[first]]]
         self.seen_born = (original >= 0) & dated[original]
         """For each item, whether it is a reposted post whose own time is known."""
@@ -196,8 +198,13 @@ def _by_kind(
     ]
 
 
-def _originals(posts: pa.Table, reposts: _Kind) -> np.ndarray:
-    """For each reposted item, the row of the post that it is."""
-    one_each = np.zeros(reposts.item.max(initial=-1) + 1, np.int64)
+def _traced(posts: pa.Table, reposts: _Kind) -> tuple[_Kind, np.ndarray]:
+    """The reposts with each chain traced to its start, and for each item the row of the post that it is."""
+    items = np.arange(reposts.item.max(initial=-1) + 1)
+    one_each = np.zeros_like(items)
     one_each[reposts.item] = np.arange(len(reposts.item))
-    return place_among(pa.chunked_array([reposts.names.take(one_each)]), posts["id"])
+    rows = place_among(pa.chunked_array([reposts.names.take(one_each)]), posts["id"])
+    reposted = np.full(len(posts) + 1, -1)
+    reposted[reposts.act] = reposts.item
+    item = last_of_chain(np.where(reposted[rows] < 0, items, reposted[rows]))[reposts.item]
+    return _Kind(reposts.act, item, reposts.names.take(one_each[item])), rows

@@ -79,6 +79,7 @@ def test_a_cluster_is_written_with_its_posts_and_times(any_store):
     [
         ("link", lambda burst, place: {"urls": f"https://www.a.example/{burst}?utm_source={place}"}),
         ("link", lambda burst, _: {"urls": f"https://t.co/short{burst}"}),
+        ("repost", lambda burst, place: {"repost_of": f"{MEMBERS[place - 1]}-{burst}" if place else f"t{burst}"}),
         ("object", lambda burst, _: {"objects": [f"image:{burst}"]}),
         ("hashtags", lambda _, place: {"hashtags": ["Vote", "stolen", "wakeup"][:: 1 - 2 * (place % 2)]}),
         (
