@@ -59,7 +59,7 @@ class Shares:
         self.activity = np.array([count / (count.sum() + _UNSEEN_SHARES) for count in counts])
         """[kinds, accounts]: the chance that a share of that kind is this account's."""
         total = np.sum(counts, axis=0)
-        self.prominence = (total / max(total.sum(), 1) + 1 / max(np.count_nonzero(total), 1)) / 2
+        self.prominence = (total / max(total.sum(), 1) + 1 / max(int(np.count_nonzero(total)), 1)) / 2
         """Each account's part of the allowance for false discoveries: half is equal, half goes by activity."""
 
         widths = [int(kind.item.max(initial=-1)) + 1 for kind in self._kinds]
