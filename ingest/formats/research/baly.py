@@ -134,7 +134,11 @@ class AudienceGraph(FolderReader):
             for panels in out.records(file):
                 with out.guard:
                     # A panel lists similar sites, each with the number of sites that send it visitors.
-                    for site, count in dict(pair for panel in panels.values() for pair in panel).items():
+                    for outlet, panel in panels.items():
+                        for site in {site for site, _ in panel} - {outlet}:
+                            out.row("audiences", source=outlet, target=site)
+                    counts = {site: count for panel in panels.values() for site, count in panel if count != "--"}
+                    for site, count in counts.items():
                         out.row("features", node=site, channel="alexa_referral_sites", vector=[_count(count)])
 
 
