@@ -18,8 +18,7 @@ class Calibration:
     biases: list[float]
 
     @classmethod
-    def fit(cls, scores: np.ndarray, numbers: np.ndarray) -> "Calibration":
-        truth = np.eye(scores.shape[1])[numbers]
+    def fit(cls, scores: np.ndarray, truth: np.ndarray) -> "Calibration":
         start = np.array([_TYPICAL_SLOPE, *np.log((truth.sum(axis=0) + 0.5) / len(truth))])
 
         def cost(values: np.ndarray) -> tuple[float, np.ndarray]:
@@ -34,3 +33,13 @@ class Calibration:
 
     def probabilities(self, scores: np.ndarray) -> np.ndarray:
         return special.softmax(self.slope * scores + self.biases, axis=1)
+
+
+def fit_slope(scores: np.ndarray, truth: np.ndarray) -> float:
+    """The best slope without biases, whatever the scale of the scores. Rows of `truth` may be weighted."""
+    unit = scores.std() or 1
+
+    def cost(slope: float) -> float:
+        return _SLOPE_PRECISION * slope**2 / 2 - (truth * special.log_softmax(slope / unit * scores, axis=1)).sum()
+
+    return float(optimize.minimize_scalar(cost, bounds=(_LEAST_SLOPE, 10)).x / unit)

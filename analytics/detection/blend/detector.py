@@ -12,7 +12,8 @@ from scipy import sparse
 from analytics.detection.blend import matrices
 from analytics.detection.blend.audience import Audience
 from analytics.detection.blend.calibration import Calibration
-from analytics.detection.blend.kernels import Centring, present, take
+from analytics.detection.blend.heads import Head, fit_for_new_events, fit_usual
+from analytics.detection.blend.kernels import CONTENT, PRIOR, Centring, present, take
 from analytics.detection.blend.neighbourhood import Nearby
 from analytics.detection.blend.process import ANCHORS, Process
 from analytics.detection.blend.reasons import Reasons
@@ -29,6 +30,12 @@ from graphdb.progress import step
 
 _FOLDS = 20
 _FEWEST_EVENTS = 3
+# Rumours and their outcomes differ so much between events that less carries over to a new one.
+_TASK_DEFAULTS: dict[str, dict[str, Any]] = {
+    "rumour": {"content_only": True, "balance": 0.5},
+    "veracity": {"content_only": True, "balance": 1.0, "caution": 25.0},
+    "rumour_class": {"content_only": True, "balance": 1.0, "caution": 3.0},
+}
 
 
 @dataclass(frozen=True)
@@ -37,6 +44,14 @@ class BlendSettings(Settings):
     """A sentence-transformers name or folder; `auto` chooses by language, and `none` leaves only TF-IDF."""
     fang_epochs: int = between(4, 0)
     """0 leaves FANG out, and with it the embeddings and the attention."""
+
+    # For a story of an event that has no labels.
+    content_only: bool = False
+    """Leave out source, timing and shared audience, which may tell events apart rather than classes."""
+    caution: float = between(0.5, 0.01, 1000)
+    """The noise assumed in the labels. The higher, the less any one labelled story counts."""
+    balance: float = between(0.0, 0, 1)
+    """Assume the classes' shares among the labels (0), equal ones (1), or between."""
 
 
 class BlendDetector:
@@ -50,12 +65,12 @@ class BlendDetector:
     _labelled: pa.Table
     """The labelled articles' `id`, `label` and `fold`, and the `audience` size that each had in training."""
     _process: Process
-    _coefficients: np.ndarray
-    _calibrations: list[Calibration]
-    """For articles of an event with labels, and last for the rest."""
+    _heads: list[Head]
+    """The usual one and, where the labels span events, that for an event without labels."""
 
-    def __init__(self, *, seed: int = 0, device: str = "auto", **settings: Any) -> None:
-        self._seed, self._device, self._settings = seed, device, BlendSettings.of(settings)
+    def __init__(self, *, seed: int = 0, device: str = "auto", task: str = "fake", **settings: Any) -> None:
+        self._seed, self._device = seed, device
+        self._settings = BlendSettings.of(_TASK_DEFAULTS.get(task, {}) | settings)
         self._reader = Reader(self._settings.text_model, device)
 
     def settings(self) -> dict[str, Any]:
@@ -80,16 +95,12 @@ class BlendDetector:
         with step("Weighing the evidence"):
             views, _ = self._read(graph, ids, audience)
             truth = np.eye(len(classes))[numbers]
-            targets = truth - truth.mean(axis=0)
-            self._process = Process.fit(views, targets)
-            foldings = [self._labelled["fold"].to_numpy()]
+            self._process = Process.over(views)
+            usual, held_out = fit_usual(self._process, truth, self._labelled["fold"].to_numpy())
+            self._heads = [usual]
             if views["event"].shape[1] >= _FEWEST_EVENTS:
-                events = views["event"] @ np.arange(1, views["event"].shape[1] + 1)
-                foldings.append(np.where(events > 0, events.astype(int), -1 - foldings[0]))
-            self._coefficients, held_out = self._process.solve(targets, foldings)
-        self._calibrations = [Calibration.fit(scores, numbers) for scores in held_out]
-        figures = quick_figures(numbers, self._calibrations[0].probabilities(held_out[0]))
-        return figures | {"weights": self._process.weights}
+                self._heads.append(self._fit_for_new_events(truth, usual.weights))
+        return quick_figures(numbers, held_out) | {"weights": usual.weights}
 
     def neighbourhood(self, graph: Graph, ids: pa.Array) -> Graph:
         return Nearby(graph, ids, self._fang.neighbourhood(graph, ids))
@@ -100,25 +111,21 @@ class BlendDetector:
         process = self._process_on(audience)
         # An article without a label is at -1, and so gets the last coefficients: those from every fold.
         folds = np.append(self._labelled["fold"].to_numpy(), -1)[positions(ids, self._labelled["id"])]
-        calibrations = np.where(present(views["event"]), 0, len(self._calibrations) - 1)
+        has_event = graph["articles"]["event"].is_valid().to_numpy()[article_positions(ids, graph["articles"])]
+        heads = np.where(has_event & ~present(views["event"]) & (folds < 0), len(self._heads) - 1, 0)
         probabilities = np.zeros((len(ids), len(self.classes)))
-        evidence: dict[str, list[dict]] = {"evidence": [], "nearest_labelled_stories": []}
-        for rows, terms in process.terms(views):
-            scores = np.tensordot(sum(terms.values()), self._coefficients, 1)[np.arange(len(folds[rows])), folds[rows]]
-            by_calibration = np.array([each.probabilities(scores) for each in self._calibrations])
-            probabilities[rows] = by_calibration[calibrations[rows], np.arange(len(scores))]
-            for at, row in enumerate(range(rows.start, rows.stop) if explain else ()):
-                logits = self._coefficients[:, folds[row]] * self._calibrations[calibrations[row]].slope
-                towards = 1 if len(self.classes) == 2 else int(probabilities[row].argmax())
-                reasons = Reasons({name: term[at] for name, term in terms.items()}, logits, self.classes, towards)
-                found = (
-                    reasons.shares(),
-                    reasons.nearest(self._labelled.select(["id", "label"]).rename_columns(["story", "label"])),
-                )
-                for listed, more in zip(evidence.values(), found, strict=True):
-                    listed += [{"id": ids[row].as_py()} | each for each in more]
-        tables = {name: pa.Table.from_pylist(rows) for name, rows in evidence.items() if rows}
-        return Prediction(probabilities, fang.embeddings if embed else {}, tables | fang.evidence)
+        reasons = Reasons(self._labelled, self.classes)
+        for number, head in enumerate(self._heads):
+            served = np.flatnonzero(heads == number)
+            for batch, terms in process.terms(head.weights, take(views, served)):
+                rows = served[batch]
+                scores = np.tensordot(sum(terms.values()), head.coefficients, 1)[np.arange(len(rows)), folds[rows]]
+                probabilities[rows] = head.calibration.probabilities(scores)
+                for at, row in enumerate(rows if explain else ()):
+                    logits = head.coefficients[:, folds[row]] * head.calibration.slope
+                    likeness = {name: term[at] for name, term in terms.items()}
+                    reasons.add(ids[row].as_py(), likeness, logits, probabilities[row])
+        return Prediction(probabilities, fang.embeddings if embed else {}, reasons.tables() | fang.evidence)
 
     def save(self) -> dict[str, bytes]:
         process = self._process
@@ -126,17 +133,16 @@ class BlendDetector:
             "settings": self.settings(),
             "classes": self.classes,
             "labelled": self._labelled.to_pydict(),
-            "calibrations": [asdict(calibration) for calibration in self._calibrations],
             "constants": process.centring.constants,
-            "weights": process.weights,
-            "noise": process.noise,
+            "heads": [{"weights": head.weights, "calibration": asdict(head.calibration)} for head in self._heads],
         }
         # Who engaged is read from the graph when scoring, so the model holds no account's id.
         views = process.labelled | {"users": sparse.csr_array((len(self._labelled), 0), dtype=np.float32)}
         return {
             "blend.json": json.dumps(state).encode(),
             "views.safetensors": matrices.to_bytes(views),
-            "solution.safetensors": matrices.to_bytes(process.offsets | {"coefficients": self._coefficients}),
+            "offsets.safetensors": matrices.to_bytes(process.offsets),
+            "heads.safetensors": matrices.to_bytes({str(at): head.coefficients for at, head in enumerate(self._heads)}),
             **self._reader.save(),
             **self._fang.save(),
         }
@@ -149,11 +155,14 @@ class BlendDetector:
             detector = cls(device=device, **state["settings"])
             detector.classes, detector._labelled = state["classes"], pa.table(state["labelled"])
             detector._fang, detector._reader = fang, Reader.load(files, device)
-            detector._calibrations = [Calibration(**calibration) for calibration in state["calibrations"]]
-            views, offsets = (matrices.from_bytes(files[f"{name}.safetensors"]) for name in ("views", "solution"))
-            detector._coefficients = offsets.pop("coefficients")
-            centring = Centring.of(take(views, slice(ANCHORS)), state["constants"])
-            detector._process = Process(views, centring, offsets, state["weights"], state["noise"])
+            views, offsets, coefficients = (
+                matrices.from_bytes(files[f"{name}.safetensors"]) for name in ("views", "offsets", "heads")
+            )
+            detector._process = Process(views, Centring.of(take(views, slice(ANCHORS)), state["constants"]), offsets)
+            detector._heads = [
+                Head(head["weights"], coefficients[str(at)], Calibration(**head["calibration"]))
+                for at, head in enumerate(state["heads"])
+            ]
         return detector
 
     def _arrange(self, graph: Graph, labels: pa.Table, audience: Audience) -> pa.Table:
@@ -169,6 +178,13 @@ class BlendDetector:
         folds = np.unique(keys, return_inverse=True)[1] % _FOLDS
         columns = {"id": labels["id"], "label": labels["label"], "fold": folds}
         return pa.table(columns | {"audience": np.diff(audience.users.indptr)[rows]}).take(order)
+
+    def _fit_for_new_events(self, truth: np.ndarray, weights: dict[str, float]) -> Head:
+        settings, one_hot = self._settings, self._process.labelled["event"]
+        events = (one_hot @ np.arange(1, one_hot.shape[1] + 1)).astype(int)
+        if settings.content_only:
+            weights = {name: PRIOR[name] for name in weights if name in CONTENT} or weights
+        return fit_for_new_events(self._process, truth, events, weights, settings.caution, settings.balance)
 
     def _read(self, graph: Graph, ids: pa.Array, audience: Audience) -> tuple[Views, Prediction]:
         vectors, fang = self._fang.read(graph.for_fang if isinstance(graph, Nearby) else graph, ids)

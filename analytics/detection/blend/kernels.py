@@ -9,47 +9,45 @@ from analytics.detection.blend.views import Matrix, Views
 
 KINDS = {
     "text": ("meaning", "words", "style"),
-    "source": ("source", "citations", "link", "link_form"),
+    "source": ("source", "citations", "link", "link_form", "author"),
     "timing and stances": ("spread",),
     "replies": ("replies", "reply_words"),
     "audience": ("taste", "users", "accounts"),
     "FANG's representation": ("fang",),
     "event": ("event",),
+    "retellings": ("retold", "retold_meaning", "retold_style", "retold_replies"),
 }
 KIND_OF = {view: kind for kind, views in KINDS.items() for view in views}
+CONTENT = (*KINDS["text"], *KINDS["retellings"], "replies", "author", "accounts", "event")
+"""The terms that say what a story is like, more than when and among whom it spread."""
 
 # The views compared by a Gaussian kernel, with its sharpness. The others are compared by their dot product.
-_SHARPNESS = {"meaning": 1.1, "spread": 0.6} | dict.fromkeys(
-    ("style", "link", "replies", "taste", "accounts", "fang"), 0.5
-)
+_SHARPNESS = {
+    "meaning": 1.1,
+    "retold_meaning": 1.0,
+    "spread": 0.6,
+    "retold": 0.3,
+    "replies": 0.2,
+    "retold_replies": 0.8,
+    **dict.fromkeys(("style", "retold_style", "link", "taste", "accounts", "fang"), 0.5),
+}
 
 # Being of another event, or sharing no account, is no likeness and no unlikeness.
 _UNCENTRED = ("event", "users")
 
 # The weight that each term starts from. `a*b` is high for articles that are alike in both views.
 # What holds only within an event goes to the `event` terms, so that the others carry over to a new one.
+# fmt: off
 PRIOR = {
-    "meaning": 0.07,
-    "words": 0.05,
-    "style": 0.007,
-    "source": 0.015,
-    "citations": 0.01,
-    "link": 0.01,
-    "link_form": 0.04,
-    "spread": 0.07,
-    "replies": 0.02,
-    "reply_words": 0.02,
-    "taste": 0.15,
-    "users": 0.02,
-    "accounts": 0.015,
-    "fang": 0.03,
-    "spread*meaning": 0.03,
-    "spread*taste": 0.02,
-    "meaning*taste": 0.02,
-    "event": 0.05,
-    "event*meaning": 0.05,
-    "event*words": 0.05,
+    "meaning": 0.07, "words": 0.05, "style": 0.01,
+    "source": 0.015, "citations": 0.01, "link": 0.01, "link_form": 0.04, "author": 0.015,
+    "spread": 0.07, "replies": 0.02, "reply_words": 0.02,
+    "taste": 0.15, "users": 0.02, "accounts": 0.015, "fang": 0.03,
+    "retold": 0.015, "retold_meaning": 0.07, "retold_style": 0.05, "retold_replies": 0.04,
+    "spread*meaning": 0.03, "spread*taste": 0.02, "meaning*taste": 0.02,
+    "event": 0.15, "event*meaning": 0.05, "event*words": 0.05, "event*retold_meaning": 0.05,
 }
+# fmt: on
 _PRIOR_NOISE = 0.45
 _PRIOR_PRECISION = 3
 _STEPS = 12

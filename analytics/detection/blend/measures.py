@@ -4,21 +4,16 @@ import numpy as np
 import pyarrow as pa
 
 from gnn.labels import positions
+from gnn.stance.cues import IN_POSTS
 from graphdb.graph import Graph
 from graphdb.schema import STANCES
 from graphdb.sql import sql
 
-_FIRST_REPLIES = 30
+_FIRST_REPLIES = 40
 
-_CUES = {
-    "question": r"\?",
-    "exclamation": "!",
-    "link": r"https?://|\bURL\b",
-    "negation": r"(?i)\b(not|no|never|nothing|nobody|cannot)\b|n't\b",
-    "refutation": r"(?i)\b(fake|false|hoax|lies?|lying|liars?|rumou?rs?|untrue|debunk\w*|wrong|bullshit|unconfirmed)\b",
-    "verification": r"(?i)\b(sources?|proof|evidence|confirm\w*|really|true)\b",
-}
-_WORDING = _CUES | {
+_MARKS = {"question": r"\?", "exclamation": "!", "link": r"https?://|\bURL\b"}
+_WORDING = _MARKS | {
+    **{cue: rf"(?i)\b(?:{IN_POSTS[cue]})\b" for cue in ("negation", "false", "evidence", "doubt")},
     "colon": r":\s",
     "quotation": '["\u201c\u2018]',
     "number": r"\b\d",
@@ -53,7 +48,9 @@ class Measures:
         )
         self._replies = sql(
             """SELECT article, elapsed, posts.text[:500] AS text FROM engaged JOIN posts ON post_id = id
-               WHERE kind IN ('reply', 'quote') AND posts.text <> ''""",
+               WHERE kind IN ('reply', 'quote') AND posts.text <> ''
+               QUALIFY row_number() OVER (PARTITION BY article ORDER BY elapsed, posts.text) <= $first""",
+            {"first": _FIRST_REPLIES},
             engaged=self._engaged,
             posts=graph["posts"],
         )
@@ -112,18 +109,29 @@ class Measures:
         )
 
     def replies(self) -> np.ndarray:
-        shares = ", ".join(f"avg(regexp_matches(text, ${name})::INT)" for name in _CUES)
+        """The wording of the first replies. Three blank ones are added, so that one reply sets no share to 1."""
+        cues = _MARKS | {cue: rf"(?i)\b(?:{pattern})\b" for cue, pattern in IN_POSTS.items()}
+        shares = ", ".join(f"sqrt(count(*) FILTER (regexp_matches(text, $cue_{cue})) / (count(*) + 3))" for cue in cues)
         query = f"SELECT article, ln(count(*)), avg(ln(1 + {_WORDS})), {shares} FROM replies GROUP BY article"
-        return self._matrix(query, _CUES)
+        return self._matrix(query, {f"cue_{cue}": pattern for cue, pattern in cues.items()})
 
     def reply_texts(self) -> list[str | None]:
         """Each article's first replies, as one text."""
-        joined = sql(
-            f"""SELECT article, string_agg(text, ' ' ORDER BY text) AS text FROM (
-                    FROM replies QUALIFY row_number() OVER (PARTITION BY article ORDER BY elapsed, text)
-                                         <= {_FIRST_REPLIES}) GROUP BY article""",
-            replies=self._replies,
+        return self._joined(self._replies)
+
+    def author_texts(self) -> list[str | None]:
+        """The profile text of the account that engaged first, which for a thread is its author."""
+        first = sql(
+            """SELECT article, min(description[:300]) AS text FROM (
+                   FROM engaged QUALIFY elapsed = min(elapsed) OVER (PARTITION BY article))
+               JOIN users ON "user" = id GROUP BY article""",
+            engaged=self._engaged,
+            users=self._graph["users"],
         )
+        return self._joined(first)
+
+    def _joined(self, texts: pa.Table) -> list[str | None]:
+        joined = sql("SELECT article, string_agg(text, ' ' ORDER BY text) AS text FROM texts GROUP BY ALL", texts=texts)
         rows = positions(self._articles["id"], joined["article"])
         return joined["text"].take(pa.array(rows, mask=rows < 0)).to_pylist()
 

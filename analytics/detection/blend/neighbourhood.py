@@ -13,13 +13,20 @@ class Nearby(Graph):
 
     def __init__(self, whole: Graph, ids: pa.Array, for_fang: Graph) -> None:
         tables = pull_audience(whole, ids)
-        own = tables["engagements"].filter(pc.is_in(tables["engagements"]["article"], ids))
-        sources = tables["articles"].filter(pc.is_in(tables["articles"]["id"], ids))["source"]
-        cited, citing = whole.pull("citations", source=sources), whole.pull("citations", target=sources)
-        tables |= {
-            "posts": whole.pull("posts", id=own["post_id"]),
-            "users": whole.pull("users", id=own["user"]),
-            "citations": sql("FROM cited UNION FROM citing", cited=cited, citing=citing),
+        asked = tables["articles"].filter(pc.is_in(tables["articles"]["id"], ids))
+        of_events = whole.pull("articles", event=asked["event"])
+        engaged = whole.pull("engagements", article=pa.concat_tables([asked, of_events])["id"])
+        cited, citing = (whole.pull("citations", **{end: asked["source"]}) for end in ("source", "target"))
+        tables = {
+            "articles": _union(tables["articles"], of_events),
+            "engagements": _union(tables["engagements"], engaged),
+            "citations": _union(cited, citing),
+            "posts": whole.pull("posts", id=engaged["post_id"]),
+            "users": whole.pull("users", id=engaged.filter(pc.is_in(engaged["article"], ids))["user"]),
         }
         super().__init__(whole._store, whole.replace(**tables).__getitem__)
         self.for_fang = for_fang
+
+
+def _union(first: pa.Table, second: pa.Table) -> pa.Table:
+    return sql("FROM one UNION FROM other", one=first, other=second).cast(first.schema)

@@ -11,37 +11,42 @@ _STORIES = 8
 
 
 class Reasons:
-    """Effects are changes in the log-odds of the class `towards`, against the mean of the other classes."""
+    """Collects the evidence tables. An effect is a change in the log-odds of one class against the others' mean.
 
-    def __init__(self, terms: dict[str, np.ndarray], logits: np.ndarray, classes: Sequence[str], towards: int) -> None:
+    That class is the second of two, and otherwise the predicted one.
+    """
+
+    def __init__(self, labelled: pa.Table, classes: Sequence[str]) -> None:
+        self._stories, self._classes = labelled.select(["id", "label"]).rename_columns(["story", "label"]), classes
+        self._shares: list[dict] = []
+        self._nearest: list[dict] = []
+
+    def add(self, id: str, terms: dict[str, np.ndarray], logits: np.ndarray, probabilities: np.ndarray) -> None:
         """`terms` is the article's likeness to each labelled story, `logits` what a unit of it adds to a class."""
-        self._towards = classes[towards]
+        towards = 1 if len(self._classes) == 2 else int(probabilities.argmax())
         pull = logits[:, towards] - np.delete(logits, towards, axis=1).mean(axis=1)
-        self._usable = logits.any(axis=1)
-        self._likeness = {kind: np.zeros(len(pull)) for kind in KINDS}
+        kinds, by_kind = list(KINDS), np.zeros((len(KINDS), len(pull)))
         for name, likeness in terms.items():
-            views = name.split("*")
-            for view in views:
-                self._likeness[KIND_OF[view]] += likeness / len(views)
-        self._pull = pull
+            for view in (views := name.split("*")):
+                by_kind[kinds.index(KIND_OF[view])] += likeness / len(views)
 
-    def shares(self) -> list[dict]:
-        """Each kind of evidence that the article has, the weightiest first. The effects add up to its score."""
-        effects = {kind: float(likeness @ self._pull) for kind, likeness in self._likeness.items() if likeness.any()}
-        total = sum(map(abs, effects.values())) or 1
-        return [
-            {"evidence": kind, "share": abs(effect) / total, "effect": effect, "towards": self._towards}
-            for kind, effect in sorted(effects.items(), key=lambda item: -abs(item[1]))
+        effects = by_kind @ pull
+        shares = np.abs(effects) / (np.abs(effects).sum() or 1)
+        self._shares += [
+            {"id": id, "evidence": kinds[at], "share": shares[at], "effect": effects[at]}
+            | {"towards": self._classes[towards]}
+            for at in np.argsort(-shares)
+            if shares[at]
         ]
 
-    def nearest(self, labelled: pa.Table) -> list[dict]:
-        """The most alike of the labelled stories that the score drew on, and the kind of their greatest likeness."""
-        kinds, by_kind = list(self._likeness), np.array(list(self._likeness.values()))
-        likeness = by_kind.sum(axis=0) * self._usable
-        rows = [row for row in np.argsort(-likeness, kind="stable")[:_STORIES] if likeness[row] > 0]
-        return [
-            story
-            | {"likeness": likeness[row], "alike_in": kinds[by_kind[:, row].argmax()]}
-            | {"effect": likeness[row] * self._pull[row]}
-            for row, story in zip(rows, labelled.take(np.array(rows, int)).to_pylist(), strict=True)
+        # A story in the article's own fold has no coefficient, and is no reason.
+        likeness = by_kind.sum(axis=0) * logits.any(axis=1)
+        rows = np.argsort(-likeness, kind="stable")[: min(_STORIES, (likeness > 0).sum())]
+        self._nearest += [
+            {"id": id, **story, "likeness": likeness[row], "alike_in": kinds[by_kind[:, row].argmax()]}
+            for row, story in zip(rows, self._stories.take(rows).to_pylist(), strict=True)
         ]
+
+    def tables(self) -> dict[str, pa.Table]:
+        found = {"evidence": self._shares, "nearest_labelled_stories": self._nearest}
+        return {name: pa.Table.from_pylist(rows) for name, rows in found.items() if rows}

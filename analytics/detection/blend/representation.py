@@ -43,7 +43,13 @@ class Representation:
             return cls(None)
         epochs = min(epochs, -(-_MOST_ARTICLE_VISITS // len(graph["articles"])))
         model = FangDetector(
-            seed=seed, device=device, news_loss=False, epochs=epochs, text_model=text_model, validation_share=0
+            seed=seed,
+            device=device,
+            news_loss=False,
+            batch_size=64,
+            epochs=epochs,
+            text_model=text_model,
+            validation_share=0,
         )
         model.fit(graph, labels, classes)
         return cls(model)

@@ -13,6 +13,7 @@ from scipy import sparse
 
 from analytics.detection.blend.audience import Audience
 from analytics.detection.blend.measures import Measures
+from analytics.detection.blend.retellings import Retellings
 from gnn.labels import article_positions, positions
 from gnn.text.clean import clean
 from gnn.text.encoder import TextEncoder, choose_model
@@ -29,6 +30,7 @@ _FEWEST_TITLE_WORDS = 6
 _VOCABULARIES: dict[str, dict[str, Any]] = {
     "words": {"characters": (3, 5), "min_df": 1, "max_features": 60_000},
     "link_form": {"words": None, "characters": (2, 5), "max_features": 5_000},
+    "author": {"words": (1, 1), "max_features": 5_000},
     "reply_words": {"words": (1, 1), "max_features": 10_000},
 }
 
@@ -36,7 +38,7 @@ _VOCABULARIES: dict[str, dict[str, Any]] = {
 def describe(articles: pa.Table) -> pa.Table:
     """Each article's `text`, its link's `host` and `path`, and a `headline` that borrows the path's words if short."""
     return sql(
-        rf"""SELECT id, source, event, shown AS text, host, path, slug,
+        rf"""SELECT id, source, event, published_at, shown AS text, host, path, slug,
                     CASE WHEN len(string_split(shown, ' ')) < {_FEWEST_TITLE_WORDS}
                          THEN trim(shown || ' ' || slug) ELSE shown END AS headline
              FROM (SELECT *,
@@ -69,6 +71,7 @@ class Reader:
         texts = {
             "words": [clean(f"{text} {slug}") for text, slug in zip(columns["text"], columns["slug"], strict=True)],
             "link_form": [_form(host + path) for host, path in zip(columns["host"], columns["path"], strict=True)],
+            "author": [clean(text) for text in measures.author_texts()],
             "reply_words": [clean(text) for text in measures.reply_texts()],
         }
         views: Views = {name: self._standardised(name, values) for name, values in (numbers | dict(vectors)).items()}
@@ -77,7 +80,13 @@ class Reader:
             name: self._bag(name, np.arange(len(rows)), articles[name], len(rows)) for name in ("source", "event")
         }
         views["citations"] = self._citations(graph, articles)
-        return views | self._sentences(graph, articles, audience, rows)
+        if self.text_model == "auto":
+            self.text_model = choose_model(columns["headline"]) if any(columns["headline"]) else "none"
+        if self.text_model == "none":
+            return views
+        views["meaning"] = self._encode(graph, articles)
+        views["taste"] = self._taste(graph, audience, rows, views["meaning"])
+        return views | self._retold(graph, articles, views)
 
     def save(self) -> dict[str, bytes]:
         files = {f"{name}.tfidf.json": tfidf.save() for name, tfidf in self.tfidf.items()}
@@ -88,26 +97,38 @@ class Reader:
         tfidf = {name: Tfidf.load(files[f"{name}.tfidf.json"]) for name in _VOCABULARIES}
         return cls(device=device, tfidf=tfidf, **json.loads(files["reader.json"]))
 
-    def _sentences(self, graph: Graph, articles: pa.Table, audience: Audience, rows: np.ndarray) -> Views:
-        """What an article says, and what the other stories of its audience say."""
-        headlines = [clean(text) for text in articles["headline"].to_pylist()]
-        if self.text_model == "auto":
-            self.text_model = choose_model(headlines) if any(headlines) else "none"
-        if self.text_model == "none":
-            return {}
+    def _encode(self, graph: Graph, articles: pa.Table) -> np.ndarray:
         encoder = TextEncoder(
             self.text_model, device=self.device, cache_folder=graph.cache_folder, max_tokens=_MOST_TOKENS
         )
-        meaning = encoder.encode(headlines)
+        return encoder.encode(map(clean, articles["headline"].to_pylist()))
+
+    def _taste(self, graph: Graph, audience: Audience, rows: np.ndarray, meaning: np.ndarray) -> np.ndarray:
+        """What the other stories of each article's audience say, and those of their audiences."""
         centre = np.array(self.frozen.setdefault("centre", meaning.mean(axis=0, dtype=float).tolist()), np.float32)
         if len(centre) != meaning.shape[1]:
             raise ModelError(f"The text model {self.text_model} has changed since training. Train again.")
         first, second, reached = audience.walk(rows)
-        others = encoder.encode(map(clean, describe(graph["articles"].take(reached))["headline"].to_pylist()))
+        others = self._encode(graph, describe(graph["articles"].take(reached)))
         others -= centre * others.any(axis=1, keepdims=True)
-        taste = first @ (others + second.astype(np.float32) @ others)
-        taste /= np.maximum(np.linalg.norm(taste, axis=1, keepdims=True), 1e-9)
-        return {"meaning": meaning, "taste": taste.astype(np.float32)}
+        return _unit(first.astype(np.float32) @ (others + second.astype(np.float32) @ others))
+
+    def _retold(self, graph: Graph, articles: pa.Table, views: Views) -> Views:
+        """Each article's meaning, style and replies, pooled with those of its retellings."""
+        table, events = graph["articles"], pc.unique(articles["event"]).drop_null()
+        if not self.frozen["event"]:
+            return {}
+        wanted = pc.or_(pc.is_in(table["event"], events), pc.is_in(table["id"], articles["id"]))
+        stories = describe(table.filter(wanted))
+        meaning, measures = self._encode(graph, stories), Measures(graph, stories)
+        order = pc.sort_indices(stories, [("published_at", "ascending"), ("headline", "ascending")]).to_numpy()
+        found = Retellings.find(meaning, positions(stories["event"], events), order)
+        rows = positions(articles["id"], stories["id"])
+        weights, retold = found.weights[rows], np.isfinite(found.density[rows, :1])
+        pooled = {"retold_meaning": _unit(views["meaning"] + 2 * (weights @ meaning)) * retold}
+        for name, values in (("style", measures.style()), ("replies", measures.replies())):
+            pooled[f"retold_{name}"] = (0.3 * views[name] + weights @ self._standardised(name, values)) * retold
+        return pooled | {"retold": self._standardised("retold", found.density[rows])}
 
     def _standardised(self, name: str, values: np.ndarray) -> np.ndarray:
         """Columns centred and scaled so that rows have about unit length. An unknown value counts as typical."""
@@ -143,6 +164,10 @@ class Reader:
             articles=pa.table({"place": np.arange(len(articles)), "source": articles["source"]}),
         )
         return self._bag("citations", ties["place"].to_numpy(), ties["tie"], len(articles))
+
+
+def _unit(rows: np.ndarray) -> np.ndarray:
+    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-9)
 
 
 def _form(link: str) -> str:
