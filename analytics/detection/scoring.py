@@ -9,6 +9,7 @@ from analytics.detection.fitting import missing_labels
 from analytics.detection.registry import ARTICLE_TASKS, find_task
 from analytics.detection.task import Task
 from analytics.detection.training import labels_digest, leading_run, load_detector, train, trained_run
+from analytics.verdicts import apply_queued_verdicts
 from graphdb.errors import InputError, NotFoundError
 from graphdb.graph import Graph
 from graphdb.progress import step
@@ -62,6 +63,7 @@ def refresh(store: Store, task: str = "fake", *, device: str = "auto") -> str | 
 
     Returns nothing when there are results, and otherwise a sentence on the labels that they would need.
     """
+    apply_queued_verdicts(store)
     spec = find_task(task)
     with store.reading():
         data_version = store.state().data_version

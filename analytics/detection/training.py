@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from analytics.detection.fitting import Lesson, fit
 from analytics.detection.registry import ARTICLE_TASKS, find_model, find_task
+from analytics.verdicts import apply_queued_verdicts
 from gnn.detector import Detector
 from graphdb.errors import NotFoundError
 from graphdb.graph import Graph
@@ -27,6 +28,7 @@ def train(
     device: str = "auto",
 ) -> Run:
     """Fit a model on all of a task's labels, and make it that task's active one."""
+    apply_queued_verdicts(store)
     spec = find_task(task)
     model = model or spec.default_model
     with store.reading():

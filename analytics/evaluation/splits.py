@@ -15,7 +15,9 @@ from analytics.evaluation.protocol import Protocol
 from analytics.evaluation.similar import join_sets
 from graphdb.errors import InputError
 from graphdb.schema import RATINGS
+from graphdb.sql import sql
 from graphdb.store import Store
+from ingest.labels.resolve import LABELS, resolved_labels
 
 log = logging.getLogger("newsgraph")
 
@@ -125,19 +127,24 @@ def _in_time(store: Store, task: Task, items: pd.DataFrame, cut: datetime | None
     early = (times <= cut).to_numpy()
     if early.all() or not early.any():
         raise InputError(f"All labelled {task.table} lie on one side of {cut:%Y-%m-%d %H:%M}. Choose another --cut.")
-    late_label = items["id"].iloc[dated].isin(_rated_only_after(store, task, cut)).to_numpy()
+    late_label = items["id"].iloc[dated].isin(_settled_after(store, task, cut)).to_numpy()
     if withheld := int((early & late_label).sum()):
-        log.info("Left out of training: %s %s that were rated only after the cut.", f"{withheld:,}", task.table)
+        log.info(
+            "Left out of training: %s %s whose ratings were settled only after the cut.", f"{withheld:,}", task.table
+        )
     yield Fold(dated[early & ~late_label], dated[~early], cut=cut)
 
 
-def _rated_only_after(store: Store, task: Task, cut: datetime) -> list[str]:
-    """The items whose label nobody could have known at the cut."""
-    link = next((column.name for column in RATINGS.columns if column.refers_to == task.table), None)
-    if link is None:
-        return []
-    first = store.read("ratings", [link, "rated_at"]).to_pandas().groupby(link)["rated_at"].min()
-    return list(first.index[first > cut])
+def _settled_after(store: Store, task: Task, cut: datetime) -> set[str]:
+    """The items whose label nobody could have known at the cut: first rated, or rated differently, after it."""
+    late: set[str] = set()
+    for link in (column.name for column in RATINGS.columns if column.refers_to == task.table):
+        first = store.read("ratings", [link, "rated_at"]).to_pandas().groupby(link)["rated_at"].min()
+        late.update(first.index[first > cut])
+    for aspect in (aspect for aspect, (table, _) in LABELS.items() if table == task.table):
+        now, then = resolved_labels(store, aspect), resolved_labels(store, aspect, cut)
+        late.update(sql("FROM now EXCEPT FROM earlier", now=now, earlier=then)["id"].to_pylist())
+    return late
 
 
 def _draw(items: pd.DataFrame, train: np.ndarray, share: float, seed: int) -> np.ndarray:

@@ -85,12 +85,13 @@ def test_similar_sets():
 
 
 def test_nothing_dated_after_the_cut_reaches_training(stories):
-    ratings = {"id": ["late", "early", "again"], "article": ["a01", "a02", "a02"]}
-    stories.upsert("ratings", pa.table(ratings | {"rated_at": [day(50), day(3), day(50)]}))
+    rated = [("a01", 50, "real"), ("a02", 3, "real"), ("a02", 50, "real"), ("a04", 5, "fake"), ("a04", 50, "real")]
+    ratings = [{"id": f"{id}-{n}", "article": id, "rated_at": day(n), "value": value} for id, n, value in rated]
+    stories.upsert("ratings", pa.Table.from_pylist([rating | {"rater": "desk"} for rating in ratings]))
     trial = Trial(stories, protocol=Protocol("time", cut=day(40)))
     [fold] = trial.folds
     lesson = trial.lesson(fold)
-    assert lesson.labels["id"].to_pylist() == [f"a{n:02}" for n in range(41) if n != 1]
+    assert lesson.labels["id"].to_pylist() == [f"a{n:02}" for n in range(41) if n not in (1, 4)]
     assert lesson.held_out.to_pylist() == [f"a{n:02}" for n in range(41, SIZE)]
     assert max(lesson.graph["articles"]["published_at"].to_pylist()) == day(40)
     early = {f"p{n}-1" for n in range(40)} | {f"p{n}-240" for n in range(31)}
