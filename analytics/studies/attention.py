@@ -54,4 +54,4 @@ def _draw(table: pa.Table, figure: Figure) -> None:
         title="Where FANG's attention falls", xlabel="Time after publication", ylabel="Share of an article's total"
     )
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.legend()
+    axes.legend(markerscale=0.6)

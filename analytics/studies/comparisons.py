@@ -72,3 +72,4 @@ def _draw(rows: list[dict], title: str, figure: Figure) -> None:
     draw_intervals(areas, rows, "auc", "AUC, with 95% interval")
     draw_intervals(differences, rows, "difference", f"Difference from {rows[0]['model']}")
     differences.axvline(0, color="grey", linestyle=":")
+    differences.locator_params(axis="x", nbins=5)
