@@ -23,16 +23,16 @@ class Telegram(Mentioning, RecordReader):
                 continue
             for message in chat["messages"]:
                 with out.guard:
-                    if message["type"] == "message":
-                        self._read_message(chat, message, out)
-                    else:
+                    if message["type"] == "service":
                         out.skip("service messages")
+                    else:
+                        self._read_message(chat, message, out)
 
     def _read_message(self, chat: Cells, message: Cells, out: Sink) -> None:
         id, content = f"telegram:{chat['id']}:{message['id']}", _content(message["text"])
-        if isinstance(sender := message.get("from_id"), int):
-            sender = f"{'channel' if sender == chat['id'] and 'channel' in chat['type'] else 'user'}{sender}"
-        user = sender and f"telegram:{sender}"
+        if (sender := str(message.get("from_id") or "")).isdecimal():
+            sender = f"{'channel' if sender == str(chat['id']) and 'channel' in chat['type'] else 'user'}{sender}"
+        user = f"telegram:{sender}" if sender else None
         self._mentions.give("users", {"id": user, "handle": message.get("from")}, out)
         post = {"id": id, "user": user, "created_at": message.get("date_unixtime") or message["date"]} | content
         if parent := message.get("reply_to_message_id"):

@@ -1,21 +1,35 @@
 """X's Community Notes: the notes, their status history, and contributors' votes."""
 
 import html
+from collections.abc import Iterator
 
 from ingest.derive.claims import claim_id
+from ingest.files.rows import bare
 from ingest.files.tree import File
 from ingest.reader import TableReader
 from ingest.sink import Sink
 
 
-class Notes(TableReader):
+class _NotesTable(TableReader):
+    """X writes `noteId`, and tools that have handled the file write `note_id`."""
+
+    table = "ratings"
+
+    def recognises(self, file: File) -> bool:
+        return set(self.columns) <= set(map(bare, file.columns))
+
+    def _rows(self, file: File, out: Sink) -> Iterator[dict]:
+        return ({bare(name): cell for name, cell in row.items()} for row in out.rows(file))
+
+
+class Notes(_NotesTable):
     """A note judges the post, and not what the post links to. It is one person's opinion until rated helpful."""
 
-    name, title, table = "community-notes", "X's Community Notes", "ratings"
+    name, title = "community-notes", "X's Community Notes"
     columns = ("noteid", "tweetid", "classification", "summary")
 
     def read(self, file: File, out: Sink) -> None:
-        for row in out.rows(file):
+        for row in self._rows(file, out):
             if not all(str(row[name]).strip().isdecimal() for name in ("noteid", "tweetid")):
                 out.reject("has a noteId or tweetId that is no whole number; export the columns as text")
                 continue
@@ -30,19 +44,19 @@ class Notes(TableReader):
                 out.row("reports", id=id, article=claim_id(post), created_at=_time(row, "createdatmillis"), **cells)
 
 
-class NoteStatuses(TableReader):
-    name, title, table = "community-note-status", "The status history of Community Notes", "ratings"
+class NoteStatuses(_NotesTable):
+    name, title = "community-note-status", "The status history of Community Notes"
     columns = ("noteid", "currentstatus")
 
     def read(self, file: File, out: Sink) -> None:
-        for row in out.rows(file):
+        for row in self._rows(file, out):
             time = _time(row, "timestampmillisoflatestnonnmrstatus") or _time(row, "timestampmillisofcurrentstatus")
             status = (row["currentstatus"] or "").strip().lower()
             out.row("ratings", id=row["noteid"] and f"note:{row['noteid']}", status=status, rated_at=time)
 
 
-class NoteVotes(TableReader):
-    name, title, table = "community-note-votes", "Votes on Community Notes, which are counted and left out", "ratings"
+class NoteVotes(_NotesTable):
+    name, title = "community-note-votes", "Votes on Community Notes, which are counted and left out"
     columns = ("noteid", "helpfulnesslevel")
 
     def read(self, file: File, out: Sink) -> None:

@@ -1,10 +1,13 @@
 """X's API v1.1 and its enterprise feeds."""
 
+from functools import cached_property
+
 from ingest.formats.platforms.common import Cells, Mentioning, unescaped
 from ingest.formats.platforms.x.common import as_repost, links, x_id
 from ingest.reader import RecordReader
 from ingest.sink import Sink
 
+_RECENT_POSTS = 50_000
 _NOTICES = {"limit", "scrub_geo", "status_withheld", "user_withheld", "disconnect", "warning", "info"}
 
 
@@ -35,14 +38,25 @@ class XV1(Mentioning, RecordReader):
         """The post, after giving its author and the posts embedded in it."""
         post = post_cells(status)
         if original := status.get("retweeted_status"):
-            embedded = self._with_relatives(original, out)
-            self._mentions.give("posts", embedded, out)
-            post = as_repost(post, embedded)
+            post = as_repost(post, self._embedded(original, out))
         elif quoted := status.get("quoted_status"):
-            self._mentions.give("posts", self._with_relatives(quoted, out), out)
+            self._embedded(quoted, out)
         if self._mentions.is_new("users", post["user"]):
             self._mentions.give("users", user_cells(status["user"]), out)
         return post
+
+    def _embedded(self, status: Cells, out: Sink) -> Cells:
+        """A popular post comes again with every repost, and is read once."""
+        if (id := status["id_str"]) not in self._recent:
+            if len(self._recent) > _RECENT_POSTS:
+                self._recent.clear()
+            self._recent[id] = self._with_relatives(status, out)
+            self._mentions.give("posts", self._recent[id], out)
+        return self._recent[id]
+
+    @cached_property
+    def _recent(self) -> dict[str, Cells]:
+        return {}
 
 
 def post_cells(status: Cells) -> Cells:
