@@ -44,6 +44,12 @@ def _edges(name: str, relationship: str, doc: str, *columns: Column, computed: b
     return Table(name, doc, columns, key, relationship=relationship, computed=computed)
 
 
+def _hidden_links(name: str, node: Column) -> Table:
+    doc = f"Inferred, never observed: one of the {node.refers_to} whose text is most like this one's."
+    similarity = _result("similarity", "float", "The cosine of their sentence vectors")
+    return _edges(name, "RESEMBLES", doc, node, Column("target", refers_to=node.refers_to), similarity, computed=True)
+
+
 _ID = Column("id", doc="Unique within the label")
 _WEIGHT = Column("weight", "float", "The strength of the tie")
 _EMBEDDING = _result("embedding", "vector", "The node's vector in the model that last scored the graph")
@@ -86,6 +92,8 @@ ARTICLES = Table(
         _result("seconds_to_10_accounts", "float", "How long after publication the tenth account engaged"),
         _result("seconds_to_100_accounts", "float", "How long after publication the hundredth account engaged"),
         _stamp("cascade"),
+        _result("picture_group", "text", "Shared by the articles whose pictures are the same or nearly so"),
+        _stamp("picture"),
         _EMBEDDING,
     ),
     label="Article",
@@ -293,6 +301,10 @@ TIES = Table(
     computed=True,
 )
 
+ARTICLE_LINKS = _hidden_links("article_links", _ARTICLE)
+POST_LINKS = _hidden_links("post_links", Column("post", refers_to="posts"))
+USER_LINKS = _hidden_links("user_links", _USER)
+
 SPLITS = Table(
     "splits",
     "A data set's own division into training, validation and test items.",
@@ -392,6 +404,7 @@ TABLES = {
     for table in (
         *(SOURCES, ARTICLES, USERS, POSTS, RATINGS, RUNS, CLUSTERS),
         *(ENGAGEMENTS, ABOUT, FOLLOWS, SOURCE_FOLLOWS, CITATIONS, AUDIENCES, MEMBERS, CLUSTER_SHARES, TIES),
+        *(ARTICLE_LINKS, POST_LINKS, USER_LINKS),
         *(SPLITS, WORDINGS, FEATURES, SOURCE_ITEMS, PAIRS, ATTENTION, FILES),
     )
 }

@@ -20,7 +20,7 @@ def render() -> str:
     for table in NODE_TABLES:
         parts += [f"### {table.label}", table.doc, _properties(table.properties())]
     parts += ["## Relationships", "\n".join(["| Pattern | Meaning |", "|---|---|", *map(_pattern, RELATIONSHIPS)])]
-    for relationship in (relationship for relationship in RELATIONSHIPS if relationship.properties):
+    for relationship in {edge.type: edge for edge in RELATIONSHIPS if edge.properties}.values():
         parts += [f"### {relationship.type}", _properties(list(relationship.properties))]
     parts += ["## Side tables", "These are stored with the graph, but are no part of it in Cypher."]
     for table in (table for table in TABLES.values() if not (table.label or table.relationship)):

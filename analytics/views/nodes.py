@@ -34,6 +34,11 @@ def story(catalog: Catalog, id: str) -> Content:
         "attention": catalog.table(
             f"SELECT * EXCLUDE (story_n, place) FROM attention WHERE story_n = {n} ORDER BY place"
         ),
+        "same_picture": catalog.table(
+            f"""SELECT story, title, verdict, label, published_at FROM stories
+                WHERE n <> {n} AND (image = $image OR picture_group = $group) ORDER BY published_at, n LIMIT {LISTED}""",
+            {"image": summary["image"], "group": summary["picture_group"]},
+        ),
         "similar": _similar(catalog, "stories", id, "title, verdict, label"),
         "ratings": catalog.table(_RATING.format("article"), {"id": id}),
     }
