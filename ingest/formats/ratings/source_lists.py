@@ -69,7 +69,7 @@ class SourceList(FileReader):
                 if not (subject := str(row[domain] or "").strip()):
                     out.skip("rows that name no outlet")
                     continue
-                cells = {"subject": subject, "source": rated_source(subject), "rater": row.get("rater") or rater}
+                cells: dict = {"subject": subject, "source": rated_source(subject), "rater": row.get("rater") or rater}
                 cells["rated_at"] = row.get("rated_at") or settings.get("rated_at")
                 judged = [(a, row[c]) for a, c in (("factuality", column), ("bias", bias)) if c and row[c] is not None]
                 out.skip("rows without a rating", not judged)
