@@ -3,7 +3,7 @@
 import pyarrow as pa
 
 from graphdb.errors import InputError
-from ingest.cells.column import Dialect
+from ingest.cells.column import Dialect, trimmed
 from ingest.cells.numbers import floats
 from ingest.files.rows import LINE, column_name
 from ingest.files.tree import File
@@ -60,7 +60,7 @@ class SourceList(FileReader):
         dialect = Dialect(self.options, file.label)
         for rows in out.tables(file):
             scores = (
-                floats(rows[column].combine_chunks().cast(pa.string()), dialect).to_pylist()
+                floats(trimmed(rows[column].combine_chunks().cast(pa.string())), dialect).to_pylist()
                 if scored and column
                 else None
             )

@@ -53,7 +53,7 @@ def test_a_list_rates_sections_but_not_shared_hosts_or_disputed_outlets(load, ro
 
 
 def test_scores_follow_their_scale(load, labelled):
-    table = "site;trust\na.example;1\nb.example;4,5\nc.example;9\n"
+    table = "site;trust\na.example; 1\nb.example;4,5\nc.example;9\n"
     report = load("list.csv", table, settings={"rating_column": "Trust", "scale": "5:1"})
     assert labelled("sources", "factuality") == {"a.example": "high", "b.example": "low"}
     assert [row["line"] for row in report.rejected_rows()] == [4]

@@ -249,3 +249,9 @@ def test_a_spoiled_record_costs_no_other(load, sound, data):
     [tally] = [row for row in report.rows() if row["table"] == "posts"]
     assert tally["read"] == 3
     assert {row["line"] for row in report.rejected_rows()} <= {2}
+
+
+def test_a_padded_twarc_table_with_a_total(load, rows):
+    report = load("t.csv", "id, author_id, text, referenced_tweets.retweeted.id\n2, 8, Dam, \nTotal, , , \n")
+    assert rows("posts", "id user kind") == [("x:2", "x:8", "original")]
+    assert [row["line"] for row in report.rejected_rows()] == [3]

@@ -1,6 +1,7 @@
 """X's posts as twarc-csv and 4CAT flatten them into tables."""
 
 import json
+from collections.abc import Iterator
 
 from ingest.files.tree import File
 from ingest.formats.platforms.common import Cells, Mentions, unescaped
@@ -15,7 +16,7 @@ class TwarcCsv(TableReader):
 
     def read(self, file: File, out: Sink) -> None:
         mentions = Mentions()
-        for row in out.rows(file):
+        for row in _rows(file, out):
             with out.guard:
                 text = (row["text"] or "").replace("\\n", "\n")
                 content = {"text": unescaped(text), "urls": _links(row.get("entities.urls"))}
@@ -30,6 +31,15 @@ class TwarcCsv(TableReader):
                     replied, quoted = (row.get(f"referenced_tweets.{kind}.id") for kind in ("replied_to", "quoted"))
                     out.row("posts", **post, **content, reply_to=x_id(replied), quote_of=x_id(quoted))
                 mentions.give("users", _author(row), out)
+
+
+def _rows(file: File, out: Sink) -> Iterator[Cells]:
+    for row in out.rows(file):
+        row = {name: cell.strip() or None if isinstance(cell, str) else cell for name, cell in row.items()}
+        if str(row["id"]).isdecimal():
+            yield row
+        else:
+            out.reject("has an id that is no whole number; export the column as text")
 
 
 def _links(cell: str | None) -> list[str]:
@@ -57,7 +67,7 @@ class FourCatCsv(TableReader):
         out.warn(
             "4CAT's CSV names no parents of reposts and replies, so it gives no cascades. Load its NDJSON instead."
         )
-        for row in out.rows(file):
+        for row in _rows(file, out):
             user = x_id(row["author_id"])
             kinds = (kind for flag, kind in (("is_retweet", "repost"), ("is_reply", "reply")) if row.get(flag) == "yes")
             cells = {"text": unescaped(row["body"]), "created_at": row["unix_timestamp"], "kind": next(kinds, None)}
