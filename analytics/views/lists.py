@@ -34,8 +34,11 @@ _STORY_COLUMNS: tuple[str, ...] = (
 )
 _STORY_COLUMNS += ("source", "published_at")
 
-# A label teaches most where the model is unsure, and matters most where many have seen the story.
-_REVIEW = """(SELECT *, (1 - abs(2 * coalesce(fake_probability, 0.5) - 1)) * ln(2 + accounts) AS priority
+# A label teaches most where the model is unsure, or readers' reports say otherwise, and matters most where many
+# have seen the story.
+_REVIEW = """(SELECT *, ln(2 + accounts) * greatest(
+                     1 - abs(2 * coalesce(fake_probability, 0.5) - 1),
+                     2 * abs(weak_probability - coalesce(fake_probability, 0))) AS priority
               FROM stories WHERE label IS NULL)"""
 
 LISTS = {
@@ -51,7 +54,10 @@ LISTS = {
     ),
     "clusters": Listing("clusters", ("cluster", "size", "score", "bursts", "kinds", "first_at"), "-score", "size DESC"),
     "review": Listing(
-        _REVIEW, ("story", "title", "fake_probability", "accounts", "source", "priority"), "-priority", "n"
+        _REVIEW,
+        ("story", "title", "fake_probability", "weak_probability", "accounts", "source", "priority"),
+        "-priority",
+        "n",
     ),
 }
 

@@ -36,7 +36,8 @@ def story(catalog: Catalog, id: str) -> Content:
         ),
         "same_picture": catalog.table(
             f"""SELECT story, title, verdict, label, published_at FROM stories
-                WHERE n <> {n} AND (image = $image OR picture_group = $group) ORDER BY published_at, n LIMIT {LISTED}""",
+                WHERE n <> {n} AND (image = $image OR picture_group = $group)
+                ORDER BY published_at, n LIMIT {LISTED}""",
             {"image": summary["image"], "group": summary["picture_group"]},
         ),
         "similar": _similar(catalog, "stories", id, "title, verdict, label"),
