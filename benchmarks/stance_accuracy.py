@@ -86,11 +86,11 @@ def variants(trial: Trial, settings: Mapping[str, object]) -> Rows:
 
 def joint_pheme(store: Store, settings: Mapping[str, object]) -> Rows:
     """Each of the five large events is left out in turn."""
-    for task in ("stance", "rumour_class"):
+    for task, schedule in (("stance", {}), ("rumour_class", {"epochs": 4})):
         trial = Trial(store, task, Protocol("event"))
         trial.folds = [fold for fold in trial.folds if trial.items["event"].iloc[fold.test[0]] in LARGE_EVENTS]
         yield from baselines(trial)
-        yield from variants(trial, {"epochs": 8, "patience": 2, **settings})
+        yield from variants(trial, {**schedule, **settings})
 
 
 def joint_fnc1(store: Store, settings: Mapping[str, object]) -> Rows:

@@ -32,8 +32,9 @@ class Labelled:
 
 
 def learn(network: JointNetwork, tasks: Mapping[str, Labelled], settings: JointSettings, seed: int) -> Outcome:
-    """Stops by the mean macro-F1 of the tasks that hold sequences out."""
+    """An epoch is one pass over the first task, whose macro-F1 decides when to stop. No other gets more batches."""
     device = next(network.parameters()).device
+    first_name, first = next(iter(tasks.items()))
     weights = {
         name: torch.tensor(balanced_weights(task.targets, len(task.corpus.task.members), settings.balance)).float()
         for name, task in tasks.items()
@@ -44,12 +45,11 @@ def learn(network: JointNetwork, tasks: Mapping[str, Labelled], settings: JointS
             return shuffled_batches(np.flatnonzero(~task.held_out), settings.batch_size, random)
 
         passes = {name: one_pass(task) for name, task in tasks.items()}
-        if settings.even_tasks:
-            most = max(map(len, passes.values()))
-            for name, listed in passes.items():
-                while len(listed) < most:
-                    listed += one_pass(tasks[name])[: most - len(listed)]
-        mixed = [(name, batch) for name, listed in passes.items() for batch in listed]
+        most = len(passes[first_name])
+        for name, listed in passes.items():
+            while settings.even_tasks and len(listed) < most:
+                listed += one_pass(tasks[name])
+        mixed = [(name, batch) for name, listed in passes.items() for batch in listed[:most]]
         return [mixed[place] for place in random.permutation(len(mixed))]
 
     def losses(batch: Batch, _: np.random.Generator) -> dict[str, Tensor]:
@@ -59,7 +59,6 @@ def learn(network: JointNetwork, tasks: Mapping[str, Labelled], settings: JointS
         total = cross_entropy(logits, targets, weights[name].to(device), reduction="sum")
         return {name: total / len(sequences if settings.sum_losses else items)}
 
-    watched = [task for task in tasks.values() if task.held_out.any()]
     optimizer = {"adam": torch.optim.Adam, "adagrad": torch.optim.Adagrad}[settings.optimizer]
     return train(
         network,
@@ -67,7 +66,7 @@ def learn(network: JointNetwork, tasks: Mapping[str, Labelled], settings: JointS
         Schedule(settings.epochs, settings.patience, mixed_precision=False),
         batches=batches,
         losses=losses,
-        validate=(lambda: float(np.mean([task.validation_f1(network) for task in watched]))) if watched else None,
+        validate=(lambda: first.validation_f1(network)) if first.held_out.any() else None,
         seed=seed,
         description="Training the joint model",
     )

@@ -50,9 +50,9 @@ class JointSettings(Settings):
     sum_losses: bool = False
     """Sum a thread's losses, so that it outweighs a sequence with one label."""
     even_tasks: bool = False
-    """Draw the tasks equally often. Otherwise an epoch passes once over each task's data."""
+    """Draw the tasks equally often, even if that repeats a small corpus within an epoch."""
     epochs: int = between(20, 1)
-    patience: int = between(3, 1)
+    patience: int = between(4, 1)
 
     @classmethod
     def of(cls, values: Mapping[str, Any]) -> Self:

@@ -57,7 +57,7 @@ class TextEncoder:
         self.model = str(model)
         self.device = _device_name(device)
         self.max_tokens = max_tokens
-        producer = (ARITHMETIC_VERSION, _identity(self.model), self.device == "cpu", max_tokens)
+        producer = (ARITHMETIC_VERSION, model_identity(self.model), self.device == "cpu", max_tokens)
         self._cache = VectorCache(repr(producer), cache_folder)
 
     @cached_property
@@ -97,7 +97,7 @@ def _device_name(device: str) -> str:
     return str(resolve_device(device))
 
 
-def _identity(model: str) -> object:
+def model_identity(model: str) -> object:
     """A model's name or, since a folder can be overwritten, the state of its files."""
     folder = Path(model).expanduser()
     if not folder.is_dir():
