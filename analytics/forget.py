@@ -79,15 +79,18 @@ def _erase(store: Store, id: str) -> None:
     """The account goes last, so that a call that was killed half way can be made again."""
     [user] = store.read("users", ["id", "handle", "description"], {"id": [id]}).to_pylist()
     names = [name.removeprefix("@") for name in {id, user["handle"]} if name and name != "@"]
-    posts = store.read("posts", ["id", "text"], {"user": [id]})
+    # A platform's reader puts its own prefix before an id.
+    marks = [mark for mark in {id, id.partition(":")[2]} if _DISTINCTIVE_ID.fullmatch(mark)]
+    posts = _own_posts(store, id, marks)
     _erase_copies(store, posts, names)
-    _erase_mentions(store, id, names)
+    _erase_mentions(store, names, marks)
     stories = _own_stories(store, posts)
     images = store.read("articles", ["image"], {"id": stories})["image"].drop_null()
     linked = store.read("about", ["article"], {"post": posts["id"]})["article"]
     store.delete("ratings", {"user": [id]})
     store.delete("ratings", {"rater": [id]})
     store.delete("ratings", {"article": stories})
+    store.delete("ratings", {"subject": posts["id"]})
     store.delete("source_items", {"text": [user["description"]]})
     for table, column in (("features", "node"), ("splits", "item")):
         store.delete(table, {column: [id, *posts["id"].to_pylist(), *stories.to_pylist()]})
@@ -98,6 +101,16 @@ def _erase(store: Store, id: str) -> None:
     delete_posts(store, pa.chunked_array([*posts["id"].chunks, stubs], pa.string()))
     _drop_unused_links(store, linked)
     store.delete("users", {"id": [id]})
+
+
+def _own_posts(store: Store, id: str, marks: list[str]) -> pa.Table:
+    """Its posts' `id` and `text`, with those that were only pointed at, by an id that spells out their author's."""
+    return sql(
+        """SELECT id, text FROM posts
+           WHERE "user" = $id OR ("user" IS NULL AND $marks <> '' AND regexp_matches(id, $pattern))""",
+        {"id": id, "marks": _any_of(marks), "pattern": f"(^|[:/])({_any_of(marks)})/"},
+        posts=store.read("posts", ["id", "user", "text"]),
+    )
 
 
 def _erase_copies(store: Store, posts: pa.Table, names: list[str]) -> None:
@@ -128,11 +141,11 @@ def _erase_copies(store: Store, posts: pa.Table, names: list[str]) -> None:
     store.upsert("posts", quoting)
 
 
-def _erase_mentions(store: Store, id: str, names: list[str]) -> None:
+def _erase_mentions(store: Store, names: list[str], marks: list[str]) -> None:
     """Take out of others' words each @name, each link to its profile or posts, and its id where that is distinctive."""
     name = f"(?:{_any_of(names)})"
     forms = [rf"(?:@|\bu/){name}", rf"https?://[^\s/]+/(?:@|u/|user/|users/|profile/)?{name}/(?:status|post|\d)\S*"]
-    forms += [rf"\b{re.escape(id)}"] if _DISTINCTIVE_ID.fullmatch(id) else []
+    forms += [rf"\b{re.escape(mark)}" for mark in marks]
     pattern = rf"(?:{'|'.join(forms)})(?P<after>$|[^\w.-]|[.-](?:$|\W))"
     parameters = {"pattern": pattern, "removed": rf"{REMOVED}\1"}
     for table, column in _WORDS:

@@ -26,6 +26,7 @@ def fill(store):
         post("answer", "bob", 30, reply_to=claim, text=f"@{HANDLE}. Not so, ask @{HANDLE}s", stance="deny"),
         post("answer2", "cat", 35, reply_to="answer", text="Agreed"),
         post("quote", "cat", 40, quote_of=claim, text=f'Ha: "{CLAIM}"', urls=[f"https://x.com/{HANDLE}/status/1"]),
+        post("orphan", "dan", 45, reply_to=f"at://{ID}/post/never-loaded", text="Really?"),
         post("own", "bob", 50, urls=[STORY], text="Worth reading", stance="share"),
         *ring([ID, "bob", "cat", "dan"], lambda burst, _: {"repost_of": f"target{burst}"}),
         post(None, ID, text=CLAIM),
@@ -64,7 +65,7 @@ def test_the_account_and_all_that_came_of_it_go_and_the_rest_stays(any_store):
     assert posts["answer"]["text"] == f"[removed]. Not so, ask @{HANDLE}s"
     assert posts["quote"]["text"] == 'Ha: "[removed]"'
     assert posts["answer"]["reply_to"] == posts["copy"]["repost_of"] is not None
-    assert sum(row["user"] is not None for row in posts.values()) == 7 + 3 * 8
+    assert sum(row["user"] is not None for row in posts.values()) == 8 + 3 * 8
     assert any_store.cypher("MATCH (u:User) RETURN count(u) AS users")["users"].to_pylist() == [3]
     assert [sorted(members) for members in rank_clusters(any_store)["members"].to_pylist()] == [["bob", "cat", "dan"]]
     assert len(rank_accounts(any_store)) == 3
