@@ -18,7 +18,7 @@ _FLATTENING = 0.4
 _WORK = 150_000_000
 """Links and outlets, times columns. Past it, anchors share columns, which bounds time and memory."""
 _COLUMNS_AT_ONCE = 32
-_MOST_PAIRS = 20_000_000
+_MOST_PAIRS = 3_000_000
 _PEERS = 10
 
 
