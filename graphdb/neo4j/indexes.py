@@ -6,7 +6,7 @@ from graphdb.neo4j.connection import Connection
 from graphdb.schema import NODE_TABLES
 from graphdb.tables import Table
 
-_REINDEXED_ROWS = 2_000
+_REINDEXED_ROWS = 10_000
 
 
 def refuse_foreign_nodes(connection: Connection) -> None:
@@ -19,11 +19,11 @@ def refuse_foreign_nodes(connection: Connection) -> None:
         )
 
 
-def define(connection: Connection) -> None:
+def define(connection: Connection, *, vectors: bool) -> None:
     """Create what is missing. Vector indexes come last and are left to build in the background."""
     present = {name for (name,) in connection.execute("SHOW INDEXES YIELD name")}
     for name, statement in layout.definitions().items():
-        if name not in present:
+        if name not in present and (vectors or "VECTOR" not in statement):
             connection.execute(statement)
             if statement.startswith("CREATE INDEX"):
                 # A query's hint would fail on an index that is still being built.

@@ -141,11 +141,13 @@ class Neo4jStore(Store):
             writer = Writer(held)
             if self._find_status() is None:
                 held.run("CREATE (:_State {json: $json, promotions: 0})", {"json": State().to_json()})
-            indexes.define(self._connection)
+            indexes.define(self._connection, vectors=False)
             if staged := self._status().staged:
                 self._resume_promotion(writer, staged)
             with self._recorded(writer, description):
                 yield
+            # Last, so that no statement has to compete with a vector index that is being rebuilt.
+            indexes.define(self._connection, vectors=True)
 
     @contextmanager
     def _recorded(self, writer: Writer, description: str) -> Iterator[None]:
@@ -158,12 +160,9 @@ class Neo4jStore(Store):
             self._open.reset(token)
 
     def _record_end(self) -> None:
-        from graphdb.neo4j import indexes
-
         write, now = self._open_write, self._status().state
         write.before = write.ended(now)
         if write.before != now:
-            indexes.define(self._connection)
             self._put_state(write.before)
 
     def _save_state(self, state: State) -> None:
