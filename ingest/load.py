@@ -1,6 +1,8 @@
 """Files to graph: find the readers, read, write, derive, and account for it all."""
 
-from collections.abc import Sequence
+import gc
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import pyarrow as pa
@@ -40,7 +42,8 @@ def load_files(store: Store, paths: Sequence[str | Path], options: Options | Non
             jobs = [job for path in inputs for job in discovery.jobs(locate(path, context))]
         with store.writing(description):
             load = Load(store, options, report)
-            _read(jobs, load, context)
+            with _rare_collections():
+                _read(jobs, load, context)
             _check_usable(jobs, report)
             with step("Writing to the store"):
                 load.flush()
@@ -66,6 +69,17 @@ def _known_columns(options: Options) -> set[str]:
     plain = (name for table in PLAIN.values() for name in table.columns)
     declared = (name for reader in readers() for name in reader.columns)
     return {bare(column_name(name)) for name in (*plain, *declared, *options.map)}
+
+
+@contextmanager
+def _rare_collections() -> Iterator[None]:
+    """Readers make millions of small objects and no cycles, and looking for cycles took a third of their time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(1_000_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def _read(jobs: list[Job], load: Load, context: Context) -> None:

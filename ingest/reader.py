@@ -93,6 +93,9 @@ class FolderReader(Reader):
 
 
 class RecordReader(FileReader):
+    shape: ClassVar[Any] = Any
+    """A `TypedDict` of all the keys that `read_record` uses, so that the parser can skip the rest."""
+
     def recognises_record(self, record: dict[str, Any]) -> bool:
         """Asked of the file's first records; one yes is enough."""
         raise NotImplementedError
@@ -105,7 +108,7 @@ class RecordReader(FileReader):
         return any(map(self.recognises_record, file.sample))
 
     def read(self, file: File, out: Sink) -> None:
-        for record in out.records(file):
+        for record in out.records(file, self.shape):
             with out.guard:
                 self.read_record(record, out)
 

@@ -17,7 +17,7 @@ from ingest.report import Origin, Tally
 from ingest.validate import validate
 from ingest.writer import Load
 
-_BATCH_ROWS = 50_000
+_BATCH_ROWS = 20_000
 _RECORD_FAULTS = (LookupError, TypeError, AttributeError, ValueError, ArithmeticError, RecursionError)
 
 
@@ -38,10 +38,10 @@ class Sink:
 
     # Reading. These keep track of the file and line, and reject what cannot be parsed.
 
-    def records(self, file: File) -> Iterator[Any]:
+    def records(self, file: File, shape: Any = Any) -> Iterator[Any]:
         """The file's JSON records. A file that is one object gives one."""
         self.at(file)
-        for line, record in file.records(self._rejecter(file)):
+        for line, record in file.records(self._rejecter(file), shape):
             self.at(file, line)
             yield record
         self._check_whole(file)

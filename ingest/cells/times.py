@@ -16,7 +16,6 @@ TIME = pa.timestamp("us", "UTC")
 
 _NUMERIC_DATE = r"^(?P<first>\d\d?)(?P<mark>[/.-]) ?(?P<second>\d\d?)[/.-] ?(?P<year>\d{4}|\d\d)(?P<rest>$|[ ,T].*)"
 _ISO = r"^\d{4}-\d\d?-\d\d?([T ]\d\d?:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d(:?\d\d)?)?|[T ]\d\d?:\d\d)?$"
-_X_STYLE = r"^\w{3} \w{3} \d\d \d\d:\d\d:\d\d [+-]\d{4} \d{4}$"
 _ZONED = r"(?i)\d:\d\d.*([+-]\d\d?(:?\d\d)?\b|Z$|\b(UTC|GMT|[A-Z]{1,3}[SD]T|[CEW]ET)\b)"
 _ZONE_HOURS = {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "CET": 1, "CEST": 2}
 _SHEET_DAYS, _SHEET_EPOCH = (30_000, 60_000), 25_569
@@ -66,17 +65,23 @@ def _from_numbers(cells: pa.Array, dialect: Dialect) -> pa.Array:
 def _from_text(cells: pa.Array, dialect: Dialect) -> pa.Array:
     with suppress(pa.ArrowInvalid):
         return cells.cast(pa.timestamp("ns", "UTC")).cast(TIME, safe=False)
+    if (values := _x_times(cells)).null_count == cells.null_count:
+        return values
     is_number = matches(cells, r"^-?\d+([.,]\d+)?$")
     numbers = pc.replace_substring(only(cells, is_number), ",", ".").cast(pa.float64())
     spelled = _year_first(only(cells, pc.invert(is_number)), dialect)
-    quick = pa.table({"iso": only(spelled, matches(spelled, _ISO)), "x": only(spelled, matches(spelled, _X_STYLE))})
-    values = sql(
-        "SELECT coalesce(try_cast(iso AS TIMESTAMPTZ), try_strptime(x, '%a %b %d %H:%M:%S %z %Y')) FROM quick",
-        quick=quick,
-    )[0].combine_chunks()
-    values = pc.coalesce(values.cast(TIME), each_distinct(only(spelled, values.is_null()), _in_words, TIME))
+    quick = pa.table({"iso": only(spelled, matches(spelled, _ISO))})
+    iso = sql("SELECT try_cast(iso AS TIMESTAMPTZ) FROM quick", quick=quick)[0].combine_chunks()
+    values = pc.coalesce(values, iso.cast(TIME))
+    values = pc.coalesce(values, each_distinct(only(spelled, values.is_null()), _in_words, TIME))
     values = _localised(values, pc.and_not(values.is_valid(), matches(spelled, _ZONED)), dialect)
     return pc.coalesce(values, _from_numbers(numbers, dialect))
+
+
+def _x_times(cells: pa.Array) -> pa.Array:
+    """Those spelled as X does: `Tue Jul 18 23:25:04 +0000 2017`."""
+    query = "SELECT try_strptime(time, '%a %b %d %H:%M:%S %z %Y') FROM cells"
+    return sql(query, cells=pa.table({"time": cells}))[0].combine_chunks().cast(TIME)
 
 
 def _year_first(cells: pa.Array, dialect: Dialect) -> pa.Array:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import IO, Any
 
-import orjson
+import msgspec
 import pyarrow as pa
 
 from ingest import limits
@@ -34,14 +34,14 @@ def is_lines(text: IO[str]) -> bool:
     return False
 
 
-def read_lines(text: IO[str], reject: Reject) -> Iterator[tuple[int, Any]]:
-    """The record on each line, with its number."""
-    number = 0
+def read_lines(text: IO[str], reject: Reject, shape: Any = Any) -> Iterator[tuple[int, Any]]:
+    """The record on each line, with its number. Where it fits the `TypedDict` `shape`, other keys may be left out."""
+    number, decode = 0, msgspec.json.Decoder(shape).decode
     while line := read_line(text):
         number += 1
         try:
-            record = orjson.loads(line)
-        except orjson.JSONDecodeError:
+            record = decode(line)
+        except (ValueError, RecursionError):
             if line.isspace():
                 continue
             try:

@@ -3,7 +3,9 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
+from itertools import chain, repeat
 from typing import Any
 
 import pyarrow as pa
@@ -56,19 +58,17 @@ def find_header(rows: Sequence[Sequence[str]], known: Collection[str]) -> tuple[
     return place, (hits[place], filled[place] if hits[place] else usual)
 
 
-def to_table(rows: Sequence[Mapping[str, Any]]) -> pa.Table:
+def to_table(rows: Sequence[dict[str, Any]]) -> pa.Table:
     """Python rows as Arrow. A column of mixed types becomes text, for validation to judge cell by cell."""
-    names = dict.fromkeys(name for shape in dict.fromkeys(map(tuple, rows)) for name in shape)
-    return pa.table({name: _to_array([row.get(name) for row in rows]) for name in names})
+    names = dict.fromkeys(chain.from_iterable(rows))
+    return pa.table({name: _to_array(list(map(dict.get, rows, repeat(name)))) for name in names})
 
 
 def _to_array(values: list[Any]) -> pa.Array:
     kinds = set(map(type, values)) - {type(None)}
     if len(kinds) < 2:
-        try:
+        with suppress(pa.ArrowException, OverflowError, UnicodeError):
             return pa.array(values)
-        except (pa.ArrowException, OverflowError, UnicodeError):
-            pass
     return pa.array([None if value is None or value != value else as_text(value) for value in values], pa.string())
 
 

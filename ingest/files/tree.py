@@ -225,9 +225,9 @@ class File:
         with io.TextIOWrapper(self.open(), self.context.encoding, "surrogateescape") as text, self._reading():
             yield text
 
-    def records(self, reject: Reject) -> Iterator[tuple[int, Any]]:
-        """Its JSON records, each with its line."""
-        read = json_records.read_lines if self.is_json_lines else json_records.read_values
+    def records(self, reject: Reject, shape: Any = Any) -> Iterator[tuple[int, Any]]:
+        """Its JSON records, each with its line. See `RecordReader.shape`."""
+        read = partial(json_records.read_lines, shape=shape) if self.is_json_lines else json_records.read_values
         with self.text() as text:
             yield from read(text, reject)
 

@@ -19,14 +19,18 @@ def time_in_id(id: str) -> float | None:
 
 def links(entities: Iterable[Cells] | None) -> list[str]:
     """The furthest known target of each link."""
+    if not entities:
+        return []
     found = (
         link.get("unwound_url") or (link.get("unwound") or {}).get("url") or link.get("expanded_url") or link.get("url")
-        for link in entities or ()
+        for link in entities
     )
     return [url for url in found if url]
 
 
 def as_repost(post: Cells, original: Cells) -> Cells:
     """A repost's own text is cut short, and any other parent that it names is its original's."""
-    content = {name: original[name] for name in ("text", "urls", "hashtags") if original.get("text")}
-    return post | content | {"repost_of": original["id"], "reply_to": None, "quote_of": None}
+    repost = {**post, "repost_of": original["id"], "reply_to": None, "quote_of": None}
+    if original.get("text"):
+        repost.update(text=original["text"], urls=original["urls"], hashtags=original["hashtags"])
+    return repost

@@ -1,6 +1,7 @@
 """X's API v1.1 and its enterprise feeds."""
 
 from functools import cached_property
+from typing import Any, Required, TypedDict
 
 from ingest.formats.platforms.common import Cells, Mentioning, unescaped
 from ingest.formats.platforms.x.common import as_repost, links, x_id
@@ -11,8 +12,42 @@ _RECENT_POSTS = 50_000
 _NOTICES = {"limit", "scrub_geo", "status_withheld", "user_withheld", "disconnect", "warning", "info"}
 
 
+class _User(TypedDict, total=False):
+    id_str: Any
+    screen_name: Any
+    description: Any
+    created_at: Any
+    followers_count: Any
+    verified: Any
+
+
+class _Entities(TypedDict, total=False):
+    urls: Any
+    hashtags: Any
+
+
+class _Body(TypedDict, total=False):
+    full_text: Any
+    text: Any
+    entities: _Entities | None
+
+
+class _Status(_Body, total=False):
+    """A tenth of what the API sends. A record without `id_str` does not fit, and is parsed whole."""
+
+    id_str: Required[Any]
+    user: _User | None
+    created_at: Any
+    in_reply_to_status_id_str: Any
+    quoted_status_id_str: Any
+    extended_tweet: _Body | None
+    retweeted_status: "_Status | None"
+    quoted_status: "_Status | None"
+
+
 class XV1(Mentioning, RecordReader):
     name, title = "x-v1", "X's API v1.1: lines, an array or search results"
+    shape = _Status
 
     def recognises_record(self, record: Cells) -> bool:
         if isinstance(statuses := record.get("statuses"), list) and statuses and isinstance(statuses[0], dict):
