@@ -1,0 +1,1 @@
+"""Pictures as models read them."""
