@@ -1,0 +1,79 @@
+"""Some stories' text, pictures and surroundings, ready to be cut into batches."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from gnn.mfan.nodes import plain_numbers, start_vectors
+from gnn.mfan.reader import Reader
+from gnn.mfan.settings import MfanSettings
+from gnn.mfan.social import Social
+from gnn.mfan.surroundings import Layer, Surroundings
+from gnn.mfan.words import PADDING, tokenise, word_vectors
+from gnn.text.encoder import as_list
+from graphdb.graph import Graph
+
+MODALITIES = ("text", "picture", "social graph")
+
+
+@dataclass(frozen=True)
+class Batch:
+    stories: Tensor
+    """[stories, node width]"""
+    words: Tensor
+    """[stories, tokens, word width]: pretrained vectors, and zeros past a text's end."""
+    slots: Tensor
+    """[stories, tokens]: places in the reader's vocabulary."""
+    regions: Tensor
+    """[stories, regions, axes]"""
+    nodes: Tensor
+    """[sampled nodes, node width]"""
+    layers: list[Layer]
+    present: Tensor
+    """[stories, MODALITIES]: what each story has, of what the model reads."""
+
+
+class Inputs:
+    """`stories` are sorted, distinct nodes of `social`. A batch names them by their places in that array."""
+
+    def __init__(
+        self,
+        graph: Graph,
+        social: Social,
+        stories: np.ndarray,
+        reader: Reader,
+        settings: MfanSettings,
+        device: torch.device,
+    ) -> None:
+        self.stories, self._device = stories, device
+        rows = social.stories.take(stories)
+        vectors = start_vectors(social, settings.text_model, str(device), graph.cache_folder)
+        self.surroundings = Surroundings(social, vectors, stories, settings) if settings.graph else None
+        self.nodes = torch.from_numpy(np.hstack([vectors, plain_numbers(social)]))
+
+        tokens, self.words = np.full((len(stories), 1), PADDING), torch.zeros(1, 1)
+        if settings.text_cnn:
+            tokens = tokenise(as_list(rows["text"]), settings.text_model, settings.max_tokens)
+            self.words = word_vectors(np.unique(tokens), settings.text_model)
+        self.words = self.words.to(device)
+        self._tokens, self._slots = np.unique(tokens, return_inverse=True)[1], reader.slots(tokens)
+        self._lengths = (tokens != PADDING).sum(axis=1)
+
+        self._regions = reader.regions(graph, rows["image"], settings.image_model, str(device))
+        has_text, has_picture = vectors[stories].any(axis=1) & settings.text, self._regions.any(axis=(1, 2))
+        self._present = np.column_stack([has_text, has_picture, np.zeros(len(stories), bool)])
+
+    def batch(self, places: np.ndarray, random: np.random.Generator | None = None) -> Batch:
+        """With `random`, neighbours are drawn at random. Without, a story gets the same ones in every batch."""
+        stories, longest, present = self.stories[places], self._lengths[places].max(initial=1), self._present[places]
+        tokens, slots, regions, flags = (
+            torch.from_numpy(array).to(self._device)
+            for array in (self._tokens[places, :longest], self._slots[places, :longest], self._regions[places], present)
+        )
+        nodes, layers = self.surroundings.sample(stories, random, self._device) if self.surroundings else (stories, [])
+        if layers:
+            flags[:, -1] = layers[-1].present.any(dim=1)
+        features = self.nodes.index_select(0, torch.from_numpy(nodes)).to(self._device).float()
+        return Batch(features[: len(stories)], self.words[tokens], slots, regions, features, layers, flags)

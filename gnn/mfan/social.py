@@ -1,0 +1,120 @@
+"""One graph over stories, comments and accounts, numbered by content so that ids and file order decide nothing."""
+
+from enum import IntEnum
+
+import numpy as np
+import pyarrow as pa
+
+from gnn.hashing import digest_rows, mix, sum_by
+from gnn.labels import positions
+from graphdb.graph import Graph
+from graphdb.sql import sql
+
+_MOST_CHARACTERS = 600
+
+
+class Tie(IntEnum):
+    """What an edge's sender is to its receiver."""
+
+    COMMENT = 0
+    AUTHOR = 1
+    FORWARDER = 2
+    STORY = 3
+    PARENT = 4
+    OWN_POST = 5
+    HIDDEN = 6
+
+
+def story_texts(articles: pa.Table) -> pa.Table:
+    """Each article's `id`, `image` and `event`, and the `text` that is read: its title, then its opening."""
+    return sql(
+        f"""SELECT id, image, event, text AS body, published_at,
+                   (CASE WHEN starts_with(text, title) THEN text ELSE concat_ws(' ', title, text) END)
+                   [:{_MOST_CHARACTERS}] AS text FROM articles""",
+        articles=articles,
+    )
+
+
+class Social:
+    """Nodes are the rows of `stories`, then of `comments`, then of `users`. Edges are the observed ones."""
+
+    def __init__(self, graph: Graph, max_engagements: int) -> None:
+        stories = story_texts(graph["articles"])
+        engaged = _first_engagements(graph, stories, max_engagements)
+        users = sql(
+            """SELECT engaged."user" AS id, followers, verified, description, created_at
+               FROM (SELECT DISTINCT "user" FROM engaged) engaged LEFT JOIN users ON engaged."user" = id""",
+            engaged=engaged,
+            users=graph["users"],
+        )
+        story, user = positions(engaged["article"], stories["id"]), positions(engaged["user"], users["id"])
+        story_digests = digest_rows(stories.select(["text", "image", "published_at"]))
+        user_digests = digest_rows(users.drop_columns("id"))
+        digests = mix(digest_rows(engaged.select(["text", "delay"])), story_digests[story], user_digests[user])
+        story_digests = mix(story_digests, sum_by(story, digests, len(stories)))
+        user_digests = mix(user_digests, sum_by(user, mix(digests, story_digests[story]), len(users)))
+        digests = mix(digests, story_digests[story], user_digests[user])
+
+        self.stories, self.users = stories.take(story_digests.argsort()), users.take(user_digests.argsort())
+        engaged, digests = engaged.take(digests.argsort()), np.sort(digests)
+        commented = engaged["text"].is_valid().to_numpy()
+        self.comments = engaged.filter(commented)
+        self.digests = np.concatenate([np.sort(story_digests), digests[commented], np.sort(user_digests)])
+        self.size = len(self.digests)
+        first_comment, first_user = len(self.stories), self.size - len(self.users)
+        self.kinds = {
+            "articles": slice(0, first_comment),
+            "posts": slice(first_comment, first_user),
+            "users": slice(first_user, self.size),
+        }
+        self.senders, self.receivers, self.ties = self._edges(engaged, commented)
+
+    def ids(self) -> pa.ChunkedArray:
+        """Each node's id in the table that `kinds` names."""
+        columns = (self.stories["id"], self.comments["post_id"], self.users["id"])
+        return pa.chunked_array([chunk for column in columns for chunk in column.chunks], pa.string())
+
+    def _edges(self, engaged: pa.Table, commented: np.ndarray) -> tuple[np.ndarray, ...]:
+        story = positions(engaged["article"], self.stories["id"])
+        user = self.kinds["users"].start + positions(engaged["user"], self.users["id"])
+        comment = np.arange(self.size)[self.kinds["posts"]]
+        opens = engaged["opens"].to_numpy()
+        forwards = ~opens & ~commented
+        child, parent = sql(
+            """SELECT child.node, parent.node FROM comments child
+               JOIN comments parent ON child.reply_to = parent.post_id AND child.article = parent.article ORDER BY 1""",
+            comments=self.comments.append_column("node", pa.array(comment)),
+        ).columns
+        edges = [
+            (comment, story[commented], Tie.COMMENT),
+            (story[commented], comment, Tie.STORY),
+            (parent.to_numpy(), child.to_numpy(), Tie.PARENT),
+            (user[opens], story[opens], Tie.AUTHOR),
+            (story[opens], user[opens], Tie.OWN_POST),
+            (user[commented], comment, Tie.AUTHOR),
+            (comment, user[commented], Tie.OWN_POST),
+            (user[forwards], story[forwards], Tie.FORWARDER),
+            (story[forwards], user[forwards], Tie.STORY),
+        ]
+        senders, receivers, ties = zip(*edges, strict=True)
+        return np.concatenate(senders), np.concatenate(receivers), np.repeat(ties, list(map(len, senders)))
+
+
+def _first_engagements(graph: Graph, stories: pa.Table, most: int) -> pa.Table:
+    """`opens` marks the post that is the story itself, and `text` is empty unless the post adds words of its own."""
+    return sql(
+        f"""SELECT article, "user", post_id, reply_to, delay, opens, words AS text FROM (
+                SELECT article, engagements."user", post_id, reply_to, delay, followers, users.created_at, description,
+                       coalesce(kind = 'original' AND posts.text = body, false) AS opens,
+                       CASE WHEN kind <> 'repost' AND NOT opens THEN nullif(posts.text[:{_MOST_CHARACTERS}], '')
+                       END AS words
+                FROM engagements JOIN stories ON article = stories.id
+                LEFT JOIN posts ON post_id = posts.id LEFT JOIN users ON engagements."user" = users.id)
+            QUALIFY row_number() OVER (
+                PARTITION BY article
+                ORDER BY opens AND delay <= 0 DESC NULLS LAST, words IS NULL, delay, words,
+                         followers, created_at, description, "user", post_id) <= $most""",
+        {"most": most},
+        stories=stories,
+        **{name: graph[name] for name in ("engagements", "posts", "users")},
+    )
