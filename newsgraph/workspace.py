@@ -10,6 +10,7 @@ from newsgraph.api.detection import DetectionArea
 from newsgraph.api.evaluation import EvaluationArea
 from newsgraph.api.explorer import ExplorerArea
 from newsgraph.api.graph import GraphArea
+from newsgraph.api.likeness import LikenessArea
 from newsgraph.api.loading import LoadingArea
 from newsgraph.api.propagation import PropagationArea
 from newsgraph.api.sources import SourcesArea
@@ -29,6 +30,7 @@ class Workspace(
     StanceArea,
     StudiesArea,
     ExplorerArea,
+    LikenessArea,
     AdminArea,
 ):
     """One graph, with its models and scores.

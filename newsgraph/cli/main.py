@@ -24,6 +24,7 @@ _AREAS = [
     "graph",
     "explorer",
     "studies",
+    "likeness",
     "admin",
 ]
 

@@ -135,6 +135,17 @@ def similar_accounts(g, run):
     nearest(g.users, run, "account")
 
 
+@check
+def same_picture(g, run):
+    a = g.articles.rename(columns={"id": "story"}).sort_values(["published_at", "story"])
+    this = a[a.image == "twice"].iloc[0]
+    others = a[(a.picture_group == this.picture_group) & (a.story != this.story)]
+    same(run(story=this.story), others.assign(identical=others.image == "twice")[["story", "identical"]])
+    ungrouped = a[a.image == "not compared yet"].story
+    assert list(run(story=ungrouped.iloc[0]).story) == list(ungrouped[1:])
+    assert run(story=a[a.image.isna()].story.iloc[0]).empty
+
+
 def spread_of(g, articles):
     spread = g.engagements[g.engagements.stance.isin(SPREADING)].rename(columns={"user": "account"})
     return spread.merge(articles, left_on="article", right_on="id").groupby("account", as_index=False)
@@ -176,6 +187,10 @@ def write_results(store):
         results[name] = ids.append_column("embedding", pa.array(random.normal(size=(len(ids), 8)).tolist()))
     verdicts = random.choice(["likely fake", "likely real"], len(results["articles"]))
     results["articles"] = results["articles"].append_column("verdict", pa.array(verdicts))
+    images = ["twice", "twice", "rescaled", "other", "not compared yet", "not compared yet"]
+    store.upsert("articles", pa.table({"id": results["articles"]["id"][:6], "image": images}))
+    groups = pa.array([*"aaab"] + [None] * (len(verdicts) - 4))
+    results["articles"] = results["articles"].append_column("picture_group", groups)
     posts = store.read("posts", ["user", "created_at"]).to_pandas().sort_values("user").drop_duplicates("user")[:7]
     shares = posts.assign(cluster="c", kind="link", burst=[1, 1, 1, 2, 2, 2, 2], item=list("aaabbbb"))
     results |= {"clusters": pa.table({"id": ["c"]}), "cluster_shares": pa.table(shares.reset_index(drop=True))}

@@ -1,0 +1,1 @@
+"""Ties that nobody observed: reused pictures, and texts that resemble one another."""
