@@ -42,6 +42,7 @@ TASKS = {
 MODELS = {
     "blend": Model("analytics.detection.blend.detector:BlendDetector", ARTICLE_TASKS),
     "fang": Model("gnn.fang.detector:FangDetector", ARTICLE_TASKS),
+    "mfan": Model("gnn.mfan.detector:MfanDetector", ARTICLE_TASKS),
     "svm": Model("gnn.baselines.svm:SvmDetector", ARTICLE_TASKS),
     "csi": Model("gnn.baselines.csi:CsiDetector", ARTICLE_TASKS),
     "gcn": Model("gnn.baselines.gcn:GcnDetector", ARTICLE_TASKS),
