@@ -5,9 +5,8 @@
     python -m benchmarks.fang_epoch /tmp/faknow/bin/python
 
 FaKnow needs two files that the public data lacks, so both get the same stand-ins: 100 random features for each
-node and 200,000 random follows. newsgraph runs with its default settings, and its time includes the text
-features, validation and checkpoints, which the peer's does not.
-Both run at newsgraph's batch size, then the paper's.
+node and 200,000 random follows. Both run at the same batch size, and neither's time includes loading or
+validation. Otherwise newsgraph has its default settings, so it also reads text and writes checkpoints.
 """
 
 import argparse
@@ -29,8 +28,7 @@ from gnn.fang.settings import FangSettings
 from graphdb.progress import Advance, listener
 from newsgraph import Workspace
 
-EPOCHS = 4
-PAPERS_BATCH_SIZE = 32
+EPOCHS = 6
 
 
 def write_input(folder: Path) -> None:
@@ -45,7 +43,7 @@ def write_input(folder: Path) -> None:
 
 
 def our_epoch(workspace: Workspace, batch_size: int) -> float:
-    """The mean CPU seconds of the epochs after the first."""
+    """The mean CPU seconds of the epochs after the first. With no labels set aside, nothing is validated."""
     ends = []
 
     @contextmanager
@@ -53,7 +51,8 @@ def our_epoch(workspace: Workspace, batch_size: int) -> float:
         yield lambda _units: ends.append(time.process_time()) if description == "Training FANG" else None
 
     listener.set(listen)
-    workspace.train(model="fang", settings={"epochs": EPOCHS, "batch_size": batch_size}, device="cpu")
+    settings = {"epochs": EPOCHS, "batch_size": batch_size, "validation_share": 0}
+    workspace.train(model="fang", settings=settings, device="cpu")
     return float(np.diff(ends[-EPOCHS:]).mean())
 
 
@@ -67,19 +66,19 @@ def peer_epoch(python: str, data: Path, batch_size: int, anchors: int) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("peer_python", help="The Python of an environment that has FaKnow")
-    parser.add_argument("--peer-anchors", type=int, default=256, help="Time the peer on so many of an epoch's 1,496")
+    parser.add_argument("--batch-size", type=int, default=FangSettings.batch_size, help="The paper's is 32")
+    parser.add_argument("--peer-anchors", type=int, default=512, help="Time the peer on so many of an epoch's 1,496")
     arguments = parser.parse_args()
     torch.set_num_threads(1)
     with TemporaryDirectory() as folder, Workspace(Path(folder, "db")) as workspace:
         write_input(data := Path(folder, "news_graph"))
         workspace.ingest(data)
-        for batch_size in (FangSettings.batch_size, PAPERS_BATCH_SIZE):
-            ours = our_epoch(workspace, batch_size)
-            peer = peer_epoch(arguments.peer_python, data, batch_size, arguments.peer_anchors)
-            print(
-                f"Batches of {batch_size}: FaKnow {peer:.1f} CPU s, newsgraph {ours:.2f} (1/{peer / ours:.0f})",
-                flush=True,
-            )
+        # Ours runs on both sides of the peer, so that a change in the machine's load shows.
+        before = our_epoch(workspace, arguments.batch_size)
+        peer = peer_epoch(arguments.peer_python, data, arguments.batch_size, arguments.peer_anchors)
+        after = our_epoch(workspace, arguments.batch_size)
+    print(f"CPU s an epoch: FaKnow {peer:.1f}; newsgraph {before:.2f} before it and {after:.2f} after")
+    print(f"newsgraph takes 1/{2 * peer / (before + after):.0f} of FaKnow's time")
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from functools import cached_property
 
 import numpy as np
 import torch
+from scipy.sparse import csr_array
 
 from gnn.hashing import top_by_digest
 from gnn.sparse import mean_matrix, sparse_product
@@ -32,17 +33,28 @@ class Block:
     """For each edge, a position in `nodes[:outputs]`."""
     edges: np.ndarray
     """For each edge, its position in the arrays that the sampler was given."""
+    whole: bool = False
+    """Whether it computes every node of the graph, so that a node's position is its number."""
 
     def mean(self, values: torch.Tensor) -> torch.Tensor:
         """For each output, the mean of its senders' rows: [nodes, width] to [outputs, width]."""
         return sparse_product(mean_matrix(self.receivers, self.senders, (self.outputs, len(self.nodes))), values)
 
-    def beside_mean(self, values: torch.Tensor) -> torch.Tensor:
-        """Each output's own row and that mean, from one product: [nodes, width] to [outputs, 2 * width]."""
+    def beside_mean(self, values: torch.Tensor, *, by_number: bool = False) -> torch.Tensor:
+        """Each output's own row and that mean, from one product: [nodes, width] to [outputs, 2 * width].
+
+        With `by_number`, `values` has a row for every node of the graph instead.
+        """
+        matrix = self._own_and_mean
+        if by_number:
+            matrix = csr_array((matrix.data, self.nodes[matrix.indices], matrix.indptr), (matrix.shape[0], len(values)))
+        return sparse_product(matrix, values).view(self.outputs, 2 * values.shape[1])
+
+    @cached_property
+    def _own_and_mean(self) -> csr_array:
         own = np.arange(self.outputs)
         rows, columns = np.append(2 * own, 2 * self.receivers + 1), np.append(own, self.senders)
-        product = sparse_product(mean_matrix(rows, columns, (2 * self.outputs, len(self.nodes))), values)
-        return product.view(self.outputs, 2 * values.shape[1])
+        return mean_matrix(rows, columns, (2 * self.outputs, len(self.nodes)))
 
 
 class Sampler:
@@ -71,6 +83,13 @@ class Sampler:
                 blocks.insert(0, self._block(seeds, fanout, at_random=random is not None))
                 seeds = blocks[0].nodes
         return blocks
+
+    def whole_block(self, fanout: int, random: np.random.Generator) -> Block:
+        """One draw of neighbours for every node. Batches that each reach most of the graph can share it."""
+        with _repeatable(random):
+            frontier = dgl.sampling.sample_neighbors(self._graph, self._graph.nodes(), fanout, copy_ndata=False)
+        size, (senders, receivers) = frontier.num_nodes(), (end.numpy() for end in frontier.edges())
+        return Block(np.arange(size), size, senders, receivers, frontier.edata[dgl.EID].numpy(), whole=True)
 
     def walk(self, starts: np.ndarray, length: int, random: np.random.Generator) -> np.ndarray:
         """From each start, a walk to a sender, then to one of its senders, and so on: [starts, length].

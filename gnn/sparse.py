@@ -5,19 +5,19 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import torch
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, get_index_dtype
 
 
 def sparse_product(matrix: csr_array, dense: torch.Tensor) -> torch.Tensor:
     """`matrix @ dense`, with a gradient for `dense`."""
     if dense.device.type == "cpu":
-        return _SciPyProduct.apply(matrix, dense)
+        return _CpuProduct.apply(matrix, dense)
     return bag_product(matrix, dense)
 
 
 def bag_product(matrix: csr_array, dense: torch.Tensor) -> torch.Tensor:
     """The same product in PyTorch alone, for any device."""
-    columns, starts = (torch.from_numpy(part).to(dense.device, torch.long) for part in (matrix.indices, matrix.indptr))
+    columns, starts = (torch.from_numpy(part).to(dense.device) for part in (matrix.indices, matrix.indptr))
     weights = torch.from_numpy(matrix.data).to(dense.device, torch.float32)
     return torch.nn.functional.embedding_bag(
         columns, dense.float(), starts, mode="sum", per_sample_weights=weights, include_last_offset=True
@@ -29,7 +29,8 @@ def mean_matrix(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -
     counts = np.bincount(rows, minlength=shape[0])
     order = np.argsort(rows, kind="stable")
     weights = 1 / np.repeat(counts.astype(np.float32), counts)
-    return csr_array((weights, columns[order], np.concatenate([[0], counts.cumsum()])), shape)
+    indices = get_index_dtype(maxval=max(len(rows), *shape))
+    return csr_array((weights, columns[order].astype(indices), np.append(0, counts.cumsum()).astype(indices)), shape)
 
 
 def take_rows(values: torch.Tensor, rows: np.ndarray) -> torch.Tensor:
@@ -43,7 +44,7 @@ def take_rows(values: torch.Tensor, rows: np.ndarray) -> torch.Tensor:
 def distinct(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The distinct values in order of appearance, and each value's position among them, without sorting."""
     encoded = pa.array(values).dictionary_encode()
-    return encoded.dictionary.to_numpy(), encoded.indices.to_numpy()
+    return encoded.dictionary.to_numpy(), encoded.indices.to_numpy(zero_copy_only=False, writable=True)
 
 
 def used_columns(matrix: csr_array) -> tuple[csr_array, np.ndarray]:
@@ -54,13 +55,13 @@ def used_columns(matrix: csr_array) -> tuple[csr_array, np.ndarray]:
     return csr_array((matrix.data, positions, matrix.indptr), (matrix.shape[0], len(columns))), columns
 
 
-class _SciPyProduct(torch.autograd.Function):
-    """On a CPU and at small widths, SciPy is about seven times faster than `index_add` or `embedding_bag`."""
+class _CpuProduct(torch.autograd.Function):
+    """On a CPU and at small widths, SciPy gives the gradient several times faster than `embedding_bag` does."""
 
     @staticmethod
     def forward(context: Any, matrix: csr_array, dense: torch.Tensor) -> torch.Tensor:
         context.matrix = matrix
-        return torch.from_numpy(matrix @ dense.detach().numpy())
+        return bag_product(matrix, dense.detach())
 
     @staticmethod
     def backward(context: Any, gradient: torch.Tensor) -> tuple[None, torch.Tensor]:

@@ -52,17 +52,22 @@ class ContentLayer(nn.Module):
         self.words = nn.Parameter(torch.randn(reader.tfidf.dimensions, width) * 0.01)
         self.channels = nn.ParameterList(torch.randn(size, width) * 0.01 for size in reader.widths)
 
-    def forward(self, content: Content, nodes: np.ndarray, onto: Tensor | None = None) -> Tensor:
-        """[nodes, d], or that added to `onto`, in place. Work is done only for the nodes that have each part."""
-        result = self.words.new_zeros(len(nodes), self.words.shape[1]) if onto is None else onto
-        if len(having := np.flatnonzero(content.has_words[nodes])):
-            result.index_add_(0, to_tensor(having, result), sparse_product(content.words[nodes[having]], self.words))
+    def forward(self, content: Content, nodes: np.ndarray) -> Tensor:
+        """[nodes, d]."""
+        return self.add(self.words.new_zeros(len(nodes), self.words.shape[1]), content, nodes)
+
+    def add(self, result: Tensor, content: Content, nodes: np.ndarray | None) -> Tensor:
+        """Add the map of these nodes, or of all, in place. Work is done only for the nodes that have each part."""
+        if len(having := np.flatnonzero(_rows(content.has_words, nodes))):
+            words = content.words[having if nodes is None else nodes[having]]
+            result.index_add_(0, to_tensor(having, result), sparse_product(words, self.words))
         for channel, weights in zip(content.channels, self.channels, strict=True):
-            rows = channel.rows[nodes]
+            rows = _rows(channel.rows, nodes)
             having = np.flatnonzero(rows >= 0)
-            vectors = to_tensor(channel.vectors.take(rows[having], axis=0), result)
-            if len(having) == len(nodes):
-                result.addmm_(vectors, weights)
+            vectors = to_tensor(_rows(channel.vectors, None if nodes is None else rows[having]), result)
+            if len(having) == len(result):
+                # Column-major weights get their gradient from a quicker product.
+                result.addmm_(vectors, weights.T.contiguous().T)
             else:
                 result.index_add_(0, to_tensor(having, result), (vectors @ weights).float())
         return result
@@ -82,11 +87,12 @@ class NodeInput(nn.Module):
         self.history = nn.Linear(width, width, bias=False)
         self.numbers = nn.Linear(NODE_NUMBERS, width, bias=False)
 
-    def forward(self, inputs: Inputs, content: Content, nodes: np.ndarray) -> Tensor:
-        histories, read = used_columns(inputs.histories[nodes])
+    def forward(self, inputs: Inputs, content: Content, nodes: np.ndarray | None) -> Tensor:
+        """[nodes, d]. None stands for every node, whose features are then read where they lie."""
+        histories, read = used_columns(inputs.histories if nodes is None else inputs.histories[nodes])
         hidden = sparse_product(histories, self.history(self.content(content, read)))
-        hidden.addmm_(to_tensor(inputs.numbers.take(nodes, axis=0), hidden), self.numbers.weight.T)
-        return self.content(content, nodes, onto=hidden)
+        hidden.addmm_(to_tensor(_rows(inputs.numbers, nodes), hidden), self.numbers.weight.T)
+        return self.content.add(hidden, content, nodes)
 
 
 class StanceScorer(nn.Module):
@@ -135,3 +141,7 @@ class Network(nn.Module, ABC):
 def to_tensor(values: np.ndarray, beside: Tensor) -> Tensor:
     """The array on the device of another tensor."""
     return torch.from_numpy(values).to(beside.device)
+
+
+def _rows(values: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
+    return values if rows is None else values.take(rows, axis=0)

@@ -119,10 +119,11 @@ class Fang(Network):
 
     def structure(self, inputs: Inputs, content: Content, blocks: list[Block]) -> Vectors:
         """g(v), by GraphSAGE: at each layer, h_v <- tanh(W [h_v; mean of the sampled neighbours' h])."""
-        hidden = self.input(inputs, content, blocks[0].nodes)
+        hidden = self.input(inputs, content, None if blocks[0].whole else blocks[0].nodes)
+        after_whole = False
         for layer, block in zip(self.sage, blocks, strict=True):
-            hidden = layer(block.beside_mean(hidden)).tanh()
-        return Vectors(blocks[0].nodes[: len(hidden)], hidden)
+            hidden, after_whole = layer(block.beside_mean(hidden, by_number=after_whole)).tanh_(), block.whole
+        return Vectors(blocks[-1].nodes[: len(hidden)], hidden)
 
     def forward(self, content: Content, stories: Stories, vectors: Vectors) -> Reading:
         articles, users = vectors.of(stories.articles), vectors.of(stories.users)

@@ -12,6 +12,7 @@ from gnn.fang.content import Content
 from gnn.fang.inputs import Inputs, Stories
 from gnn.fang.layers import Network, Reading, Vectors
 from gnn.fang.settings import FangSettings
+from gnn.sampling import Block
 from gnn.sparse import distinct, take_rows
 from gnn.training import shuffled_batches
 
@@ -24,7 +25,7 @@ NEGATIVE_WEIGHT = 10
 # An epoch visits all the labelled articles and as many other articles and sources, or this many if that is more.
 _UNLABELLED_ANCHORS = 1_000
 # A small graph gets smaller batches, or its epochs would be too few steps to learn anything.
-_FEWEST_STEPS, _SMALLEST_BATCH = 10, 32
+_FEWEST_STEPS, _SMALLEST_BATCH = 5, 32
 
 
 class Pairs(NamedTuple):
@@ -48,6 +49,10 @@ class Objective:
         wanted = max(len(self._labelled), _UNLABELLED_ANCHORS) if settings.stance_loss or settings.proximity_loss else 0
         self._others_an_epoch = min(len(self._others), wanted)
         self._attended = self._others[:0]
+        # Where a batch reaches most of the graph, picking out its part costs more than reading the whole.
+        reach = inputs.sampler.blocks(inputs.nodes_of(self._labelled[: settings.batch_size]), settings.fanouts)[0]
+        self._crowded = len(settings.fanouts) > 1 and 2 * len(reach.nodes) > inputs.social.size and len(reach.edges) > 0
+        self._whole: Block | None = None
 
     def batches(self, random: np.random.Generator) -> Iterator[np.ndarray]:
         """Shuffled articles and sources, each batch joined by the users who drew most attention in the one before.
@@ -56,6 +61,8 @@ class Objective:
         """
         others = random.choice(self._others, self._others_an_epoch, replace=False)
         self._attended = others[:0]
+        if self._crowded:
+            self._whole = self._inputs.sampler.whole_block(self._settings.fanouts[-1], random)
         anchors = np.concatenate([self._labelled, others])
         size = min(self._settings.batch_size, max(len(anchors) // _FEWEST_STEPS, _SMALLEST_BATCH))
         for news in shuffled_batches(anchors, size, random):
@@ -74,7 +81,7 @@ class Objective:
                 self._pairs(anchors[users], USER_PAIRS, USER_HOPS, stories.users.ravel(), random),
             ]
         nodes = np.concatenate([stories.nodes, *(part.ravel() for group in groups for part in group)])
-        blocks = self._inputs.sampler.blocks(np.sort(distinct(nodes[nodes >= 0])[0]), settings.fanouts, random)
+        blocks = self._blocks(np.sort(distinct(nodes[nodes >= 0])[0]), random)
         vectors = self._network.structure(self._inputs, self._content, blocks)
 
         losses, self._attended = {}, anchors[:0]
@@ -90,6 +97,11 @@ class Objective:
             among_news, among_users = (_proximity(vectors, pairs) for pairs in groups)
             losses["proximity"] = settings.proximity_weight * (among_news + among_users)
         return losses
+
+    def _blocks(self, seeds: np.ndarray, random: np.random.Generator) -> list[Block]:
+        if self._whole is None:
+            return self._inputs.sampler.blocks(seeds, self._settings.fanouts, random)
+        return [self._whole, *self._inputs.sampler.blocks(seeds, self._settings.fanouts[:-1], random)]
 
     def _news(self, stories: Stories, reading: Reading, anchors: int) -> Tensor:
         targets = torch.from_numpy(self._targets[stories.articles]).to(reading.logits.device)

@@ -25,8 +25,8 @@ class FangSettings(Settings):
 
     epochs: int = between(10, 1)
     patience: int = between(4, 1)
-    batch_size: int = between(128, 1)
-    learning_rate: float = between(0.008, 1e-6, 1)
+    batch_size: int = between(256, 1)
+    learning_rate: float = between(0.012, 1e-6, 1)
     weight_decay: float = between(5e-4, 0, 1)
     content_decay: float = between(0.006, 0, 1)
     """The weight decay of the layers that map text and precomputed vectors straight to an article's vector."""

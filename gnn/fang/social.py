@@ -52,7 +52,10 @@ class Engagements:
 
 @dataclass(frozen=True)
 class Channel:
-    """Dense vectors that only some nodes have: node v's is `vectors[rows[v]]`, unless that row is -1."""
+    """Dense vectors that only some nodes have: node v's is `vectors[rows[v]]`, unless that row is -1.
+
+    The vectors are in the order of their nodes.
+    """
 
     rows: np.ndarray
     vectors: np.ndarray

@@ -14,12 +14,17 @@ from gnn.fang.social import Social
 LOSSES = ("news", "stance", "proximity")
 
 
-def one_step(graph, **switches):
-    settings, social, random = FangSettings(**switches), Social(graph), np.random.default_rng(0)
+def prepared(graph, settings):
+    social = Social(graph)
     reader = ContentReader.fit(social, "none", "cpu", graph.cache_folder)
     content = reader.read(social, np.arange(social.size), "cpu", graph.cache_folder)
-    network = Fang(reader, 2, settings)
-    objective = Objective(network, Inputs(social, np.arange(48), settings), content, np.arange(48) % 2, settings)
+    return Fang(reader, 2, settings), Inputs(social, np.arange(48), settings), content
+
+
+def one_step(graph, **switches):
+    settings, random = FangSettings(**switches), np.random.default_rng(0)
+    network, inputs, content = prepared(graph, settings)
+    objective = Objective(network, inputs, content, np.arange(48) % 2, settings)
     batches = objective.batches(random)
     objective.losses(next(batches), random)
     return network, objective.losses(next(batches), random)
@@ -44,6 +49,16 @@ def test_each_loss_gives_a_gradient_to_every_weight_below_it(store, load, loss, 
 @pytest.mark.parametrize("loss", LOSSES)
 def test_each_loss_has_a_switch(store, load, loss):
     assert set(one_step(load(store)[0], **{f"{loss}_loss": False})[1]) == set(LOSSES) - {loss}
+
+
+def test_a_block_of_the_whole_graph_gives_the_vectors_of_a_batchs_own(store, load):
+    graph, random = load(store)[0], np.random.default_rng(0)
+    network, inputs, content = prepared(graph, FangSettings())
+    own = inputs.sampler.blocks(np.array([2, 50, 70, 300]), [16, 1_000], random)
+    shared = [inputs.sampler.whole_block(1_000, random), own[1]]
+    expected, found = (network.structure(inputs, content, blocks) for blocks in (own, shared))
+    assert found.nodes.tolist() == [2, 50, 70, 300]
+    torch.testing.assert_close(found.values, expected.values)
 
 
 def test_unknown_stances_teach_nothing(store, load):
