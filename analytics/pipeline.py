@@ -8,6 +8,7 @@ import pyarrow as pa
 from analytics.accounts.listing import rank_accounts
 from analytics.coordination.listing import rank_clusters
 from analytics.detection.listing import rank_articles
+from analytics.likeness.pictures import rank_pictures
 from analytics.propagation.cascades import rank_cascades
 from analytics.propagation.communities import rank_communities
 from analytics.sources.listing import rank_sources
@@ -27,6 +28,7 @@ def analyse(store: Store, *, device: str = "auto") -> dict[str, pa.Table]:
         "articles": rank_articles(store, device=device),
         "cascades": rank_cascades(store),
         "communities": rank_communities(store),
+        "pictures": rank_pictures(store),
         "sources": rank_sources(store, device=device),
         "clusters": rank_clusters(store),
         "accounts": rank_accounts(store, device=device),

@@ -15,7 +15,7 @@ from newsgraph.workspace import Workspace
 try:
     from py2neo.ogm import Model, Property, Repository
 except ModuleNotFoundError as error:
-    raise ModuleNotFoundError("newsgraph.ogm needs py2neo. Install it with: pip install 'newsgraph[py2neo]'") from error
+    raise ModuleNotFoundError('newsgraph.ogm needs py2neo. In the clone, run: pip install ".[py2neo]"') from error
 
 _READ_ONLY = "These objects are for reading. Change data with Workspace.ingest, so that results follow it."
 

@@ -22,6 +22,7 @@ class Analysis:
     articles: pd.DataFrame
     cascades: pd.DataFrame
     communities: pd.DataFrame
+    pictures: pd.DataFrame
     sources: pd.DataFrame
     clusters: pd.DataFrame
     accounts: pd.DataFrame

@@ -18,6 +18,7 @@ app = typer.Typer()
 _TOP = 5
 _SUMMARY = {
     "articles": ("Top stories", ["title", "accounts", "fake_probability", "rumour_probability", "verdict"]),
+    "pictures": ("Reused pictures", ["title", "stories", "events"]),
     "sources": ("Top sources", ["id", "articles", "factuality_score", "factuality", "predicted_factuality"]),
     "clusters": ("Accounts acting in step", ["id", "size", "bursts", "kinds"]),
     "accounts": ("Accounts to review (leads, not findings)", ["id", "risk", "reasons"]),
