@@ -80,6 +80,7 @@ def train(
     seed: int,
     description: str,
     checkpoint: Checkpoint | None = None,
+    carried: dict[str, Tensor] | None = None,
 ) -> Outcome:
     """Train `model` on the device where it is, and leave it in evaluation mode with its best weights.
 
@@ -89,9 +90,10 @@ def train(
     `validate` scores held-out data, higher being better. Without it, the last epoch is kept.
 
     Each epoch's randomness follows from `seed` and its number, so a run that resumes from `checkpoint`
-    ends exactly as an unbroken one would, provided that the callbacks draw only on their generator and PyTorch's.
+    ends exactly as an unbroken one would, provided that the callbacks draw only on their generator and PyTorch's,
+    and keep in `carried` whatever they take from one epoch to the next.
     """
-    state = _State(model, optimizer, schedule)
+    state = _State(model, optimizer, schedule, {} if carried is None else carried)
     if checkpoint and (saved := checkpoint.read()):
         state.restore(saved)
         log.info("%s: resuming after epoch %d.", description, state.epoch)
@@ -118,8 +120,10 @@ def train(
 class _State:
     """All that changes from one epoch to the next."""
 
-    def __init__(self, model: nn.Module, optimizer: torch.optim.Optimizer, schedule: Schedule) -> None:
-        self.model, self.optimizer, self.schedule = model, optimizer, schedule
+    def __init__(
+        self, model: nn.Module, optimizer: torch.optim.Optimizer, schedule: Schedule, carried: dict[str, Tensor]
+    ) -> None:
+        self.model, self.optimizer, self.schedule, self.carried = model, optimizer, schedule, carried
         self.weights: list[Tensor] = [weight for weight in model.parameters() if weight.requires_grad]
         self.device = self.weights[0].device
         self.averages = [weight.detach().clone() for weight in self.weights] if schedule.averaging else []
@@ -169,6 +173,7 @@ class _State:
             "run": {"progress": progress},
             "model": self.model.state_dict(),
             "best": self.best,
+            "carried": self.carried,
             "average": dict(enumerate(self.averages)),
             **{f"optimizer{index}": slots for index, slots in self.optimizer.state_dict()["state"].items()},
         }
@@ -183,6 +188,7 @@ class _State:
         self.epoch, self.steps, self.best_epoch = map(int, counts)
         self.model.load_state_dict(groups.pop("model"))
         self.best = groups.pop("best")
+        self.carried.update(groups.pop("carried", {}))
         for index, average in groups.pop("average", {}).items():
             self.averages[int(index)].copy_(average)
         slots = {int(group.removeprefix("optimizer")): named for group, named in groups.items()}

@@ -87,6 +87,7 @@ class FangDetector:
             seed=self._seed,
             description=f"Training {self.name}",
             checkpoint=Checkpoint(graph.cache_folder, *recipe, targets, social.surroundings()),
+            carried=objective.carried,
         )
         return {"training_articles": len(training), "validation_articles": len(validation), **outcome.metrics()}
 

@@ -48,7 +48,7 @@ class Objective:
         self._others = np.setdiff1d(np.arange(inputs.social.spans["sources"].stop), self._labelled)
         wanted = max(len(self._labelled), _UNLABELLED_ANCHORS) if settings.stance_loss or settings.proximity_loss else 0
         self._others_an_epoch = min(len(self._others), wanted)
-        self._attended = self._others[:0]
+        self.carried = {"attended": torch.empty(0, dtype=torch.long)}
         # Where a batch reaches most of the graph, picking out its part costs more than reading the whole.
         reach = inputs.sampler.blocks(inputs.nodes_of(self._labelled[: settings.batch_size]), settings.fanouts)[0]
         self._crowded = len(settings.fanouts) > 1 and 2 * len(reach.nodes) > inputs.social.size and len(reach.edges) > 0
@@ -57,18 +57,15 @@ class Objective:
     def batches(self, random: np.random.Generator) -> Iterator[np.ndarray]:
         """Shuffled articles and sources, each batch joined by the users who drew most attention in the one before.
 
-        Waiting a step lets one sample of the graph serve all three losses. The last users get a step of their own.
+        Waiting a step lets one sample of the graph serve all three losses.
         """
         others = random.choice(self._others, self._others_an_epoch, replace=False)
-        self._attended = others[:0]
         if self._crowded:
             self._whole = self._inputs.sampler.whole_block(self._settings.fanouts[-1], random)
         anchors = np.concatenate([self._labelled, others])
         size = min(self._settings.batch_size, max(len(anchors) // _FEWEST_STEPS, _SMALLEST_BATCH))
         for news in shuffled_batches(anchors, size, random):
-            yield np.concatenate([news, self._attended])
-        if len(self._attended):
-            yield self._attended
+            yield np.append(news, self.carried["attended"].numpy())
 
     def losses(self, anchors: np.ndarray, random: np.random.Generator) -> dict[str, Tensor]:
         settings, social = self._settings, self._inputs.social
@@ -84,7 +81,7 @@ class Objective:
         blocks = self._blocks(np.sort(distinct(nodes[nodes >= 0])[0]), random)
         vectors = self._network.structure(self._inputs, self._content, blocks)
 
-        losses, self._attended = {}, anchors[:0]
+        losses, attended = {}, anchors[:0]
         if len(stories.articles):
             reading = self._network(self._content, stories, vectors)
             if settings.news_loss:
@@ -92,10 +89,11 @@ class Objective:
             if settings.stance_loss and (stories.reactions >= 0).any():
                 losses["stance"] = settings.stance_weight * self._stance(stories, reading)
             if settings.proximity_loss:
-                self._attended = _most_attended(stories, reading)
+                attended = _most_attended(stories, reading)
         if settings.proximity_loss:
             among_news, among_users = (_proximity(vectors, pairs) for pairs in groups)
             losses["proximity"] = settings.proximity_weight * (among_news + among_users)
+        self.carried["attended"] = torch.from_numpy(attended)
         return losses
 
     def _blocks(self, seeds: np.ndarray, random: np.random.Generator) -> list[Block]:
