@@ -9,13 +9,15 @@ from benchmarks.common import DATA
 from newsgraph import Workspace
 
 FOLDERS = {"fang": "fang", "pheme5": "pheme5-rnr", "pheme9": "pheme9-rumours", "twitter15": "twitter15"}
+# The rumour tasks judge a new event by content alone, so training FANG would cost time and change no score.
+WITHOUT_FANG = {"fang_epochs": 0}
 PROTOCOLS = {
     "fang-cv": ("fang", {"repeats": 3}),
     "fang-source": ("fang", {"split": "source"}),
     "fang-10": ("fang", {"split": "given", "scheme": "fang-10"}),
     "fang-similar": ("fang", {"group_similar": True}),
-    "pheme-rumour": ("pheme5", {"task": "rumour", "split": "event"}),
-    "pheme-veracity": ("pheme9", {"task": "veracity", "split": "event"}),
+    "pheme-rumour": ("pheme5", {"task": "rumour", "split": "event", "settings": WITHOUT_FANG}),
+    "pheme-veracity": ("pheme9", {"task": "veracity", "split": "event", "settings": WITHOUT_FANG}),
     "twitter15-similar": ("twitter15", {"task": "rumour_class", "group_similar": True, "similarity": 0.3}),
     "twitter15-cv": ("twitter15", {"task": "rumour_class"}),
 }

@@ -12,7 +12,7 @@ from scipy import sparse
 from analytics.detection.blend import matrices
 from analytics.detection.blend.audience import Audience
 from analytics.detection.blend.calibration import Calibration
-from analytics.detection.blend.heads import Head, fit_for_new_events, fit_usual
+from analytics.detection.blend.heads import Head, fit_for_new_events, fit_usual, trust
 from analytics.detection.blend.kernels import CONTENT, PRIOR, Centring, present, take
 from analytics.detection.blend.neighbourhood import Nearby
 from analytics.detection.blend.process import ANCHORS, Process
@@ -42,7 +42,7 @@ _TASK_DEFAULTS: dict[str, dict[str, Any]] = {
 class BlendSettings(Settings):
     text_model: str = "auto"
     """A sentence-transformers name or folder; `auto` chooses by language, and `none` leaves only TF-IDF."""
-    fang_epochs: int = between(4, 0)
+    fang_epochs: int = between(10, 0)
     """0 leaves FANG out, and with it the embeddings and the attention."""
 
     # For a story of an event that has no labels.
@@ -119,10 +119,10 @@ class BlendDetector:
             served = np.flatnonzero(heads == number)
             for batch, terms in process.terms(head.weights, take(views, served)):
                 rows = served[batch]
-                scores = np.tensordot(sum(terms.values()), head.coefficients, 1)[np.arange(len(rows)), folds[rows]]
-                probabilities[rows] = head.calibration.probabilities(scores)
+                sums = np.tensordot(sum(terms.values()), head.coefficients, 1)[np.arange(len(rows)), folds[rows]]
+                probabilities[rows] = head.calibration.probabilities(sums[:, :-1] * trust(sums))
                 for at, row in enumerate(rows if explain else ()):
-                    logits = head.coefficients[:, folds[row]] * head.calibration.slope
+                    logits = head.coefficients[:, folds[row], :-1] * head.calibration.slope * trust(sums[at])
                     likeness = {name: term[at] for name, term in terms.items()}
                     reasons.add(ids[row].as_py(), likeness, logits, probabilities[row])
         return Prediction(probabilities, fang.embeddings if embed else {}, reasons.tables() | fang.evidence)

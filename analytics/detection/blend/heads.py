@@ -4,43 +4,72 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import linalg
+from scipy.sparse.linalg import LinearOperator, cg
 
 from analytics.detection.blend.calibration import Calibration, fit_slope
 from analytics.detection.blend.kernels import invert, weigh_terms
 from analytics.detection.blend.process import ANCHORS, Process
 
 _EVENT_FOLDS = 8
+_TRUST_NOISE, _TRUST_RANGE = 0.4, (0.2, 2.0)
 
 
 @dataclass(frozen=True)
 class Head:
-    """A score is the sum, over terms and labelled articles, of weight times likeness times coefficient."""
+    """A score is the sum, over terms and labelled articles, of weight times likeness times coefficient, times trust.
+
+    Of the coefficients' variants the last has seen every label, and each other one lacks a fold.
+    """
 
     weights: dict[str, float]
     coefficients: np.ndarray
-    """[labelled, variants, classes]. The last variant has seen every label, and each other one lacks a fold."""
+    """[labelled, variants, classes + 1]. The extra column gives the trust, by the same sum."""
     calibration: Calibration
+
+
+def trust(sums: np.ndarray) -> np.ndarray:
+    """How far to believe a score: more among stories that were predicted well, less among those that were not."""
+    return np.clip(1 + sums[..., -1:], *_TRUST_RANGE)
 
 
 def fit_usual(process: Process, truth: np.ndarray, folds: np.ndarray) -> tuple[Head, np.ndarray]:
     """The head for one-hot labels, and the probabilities that each labelled article gets without its fold."""
     targets = truth - truth.mean(axis=0)
     weights, noise = weigh_terms(process.anchor_kernels(), targets[:ANCHORS])
-    coefficients = np.zeros((len(truth), folds.max() + 2, truth.shape[1]), np.float32)
+    coefficients = np.zeros((len(truth), folds.max() + 2, truth.shape[1] + 1), np.float32)
     held_out, parts = np.zeros_like(targets), process.parts()
     for part in parts:
-        inverse, _ = invert(process.covariance(weights, part, noise))
-        solved = inverse @ targets[part]
-        coefficients[part] = solved[:, None] / len(parts)
-        for fold in np.unique(folds[part]):
-            # Leaving rows out needs no new solve, only their block of the inverse.
-            rows = np.flatnonzero(folds[part] == fold)
-            errors = linalg.solve(inverse[np.ix_(rows, rows)], solved[rows], assume_a="pos")
-            held_out[part[rows]] = targets[part[rows]] - errors
-            coefficients[part, fold] = (solved - inverse[:, rows] @ errors) / len(parts)
-            coefficients[part[rows], fold] = 0
+        kernel = process.covariance(weights, part)
+        inverse, _ = invert(kernel, noise)
+        for variant in range(coefficients.shape[1]):
+            rows = np.flatnonzero(folds[part] == variant)
+            solved = _solve_without(rows, kernel, inverse, targets[part])
+            coefficients[part, variant] = solved / len(parts)
+            sums = kernel[rows] @ solved
+            held_out[part[rows]] = sums[:, :-1] * trust(sums)
     calibration = Calibration.fit(held_out, truth)
     return Head(weights, coefficients, calibration), calibration.probabilities(held_out)
+
+
+def _solve_without(rows: np.ndarray, kernel: np.ndarray, inverse: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """One variant's coefficients. Leaving rows out needs no new inverse, only their block of it."""
+    kept = np.ones((len(targets), 1))
+    kept[rows] = 0
+    correction = np.linalg.solve(inverse[np.ix_(rows, rows)], inverse[rows])
+    solved = inverse @ (targets * kept)
+    solved = (solved - correction.T @ solved[rows]) * kept
+    precisions = inverse.diagonal() - (correction * inverse[rows]).sum(axis=0)
+    precisions[rows] = 1
+
+    # Trust is a second process, fitted to each article's error when it alone is left out, along its own score.
+    errors = solved / precisions[:, None]
+    scores = (targets - errors) * kept
+    sizes = np.linalg.norm(scores, axis=1)
+    shortfalls = (errors * scores).sum(axis=1) / np.maximum(sizes, 1e-9)
+    system = LinearOperator(
+        kernel.shape, lambda x: sizes * (kernel @ (sizes * x).astype(np.float32)) + _TRUST_NOISE * x, dtype=float
+    )
+    return np.column_stack([solved, sizes * cg(system, shortfalls, rtol=1e-5, maxiter=200)[0]])
 
 
 def fit_for_new_events(
@@ -51,16 +80,16 @@ def fit_for_new_events(
     `balance` moves the classes' shares from those among the labels (0) to equal ones (1).
     """
     sample, sample_events = truth[:ANCHORS], events[:ANCHORS]
-    kernel = process.covariance(weights, np.arange(len(sample)), 0)
+    kernel = process.covariance(weights, np.arange(len(sample)))
     groups = np.unique(sample_events, return_inverse=True)[1] % _EVENT_FOLDS
     scores = _without_each_group(kernel, noise, sample, sample_events, groups)
     slope = fit_slope(scores, sample * _emphasis(sample, sample_events)[:, None])
 
-    coefficients, parts = np.zeros((len(truth), 1, truth.shape[1]), np.float32), process.parts()
+    coefficients, parts = np.zeros((len(truth), 1, truth.shape[1] + 1), np.float32), process.parts()
     for part in parts:
         # Noise that grows with the labels keeps the scores on the scale that the slope was fitted to.
-        covariance = process.covariance(weights, part, 0)
-        coefficients[part, 0] = _solve(covariance, noise * len(part) / len(sample), truth[part], events[part])
+        covariance = process.covariance(weights, part)
+        coefficients[part, 0, :-1] = _solve(covariance, noise * len(part) / len(sample), truth[part], events[part])
     biases = np.log((truth.sum(axis=0) + 0.5) / len(truth)) * np.where(truth.any(axis=0), 1 - balance, 1)
     return Head(weights, coefficients / len(parts), Calibration(slope, biases.tolist()))
 

@@ -40,16 +40,16 @@ _UNCENTRED = ("event", "users")
 # fmt: off
 PRIOR = {
     "meaning": 0.07, "words": 0.05, "style": 0.01,
-    "source": 0.015, "citations": 0.01, "link": 0.01, "link_form": 0.04, "author": 0.015,
+    "source": 0.01, "citations": 0.005, "link": 0.01, "link_form": 0.04, "author": 0.015,
     "spread": 0.07, "replies": 0.02, "reply_words": 0.02,
-    "taste": 0.15, "users": 0.02, "accounts": 0.015, "fang": 0.03,
+    "taste": 0.15, "users": 0.02, "accounts": 0.015, "fang": 0.04,
     "retold": 0.015, "retold_meaning": 0.07, "retold_style": 0.05, "retold_replies": 0.04,
     "spread*meaning": 0.03, "spread*taste": 0.02, "meaning*taste": 0.02,
     "event": 0.15, "event*meaning": 0.05, "event*words": 0.05, "event*retold_meaning": 0.05,
 }
 # fmt: on
 _PRIOR_NOISE = 0.45
-_PRIOR_PRECISION = 3
+_PRIOR_PRECISION = 8
 _STEPS = 12
 
 
@@ -153,9 +153,12 @@ def weigh_terms(kernels: dict[str, np.ndarray], targets: np.ndarray) -> tuple[di
     return dict(zip(names, weights, strict=True)), noise
 
 
-def invert(kernel: np.ndarray) -> tuple[np.ndarray, float]:
-    """The inverse of a positive definite matrix, and the logarithm of its determinant."""
-    factor = linalg.cholesky(kernel.astype(float), lower=True, overwrite_a=True, check_finite=False)
+def invert(kernel: np.ndarray, noise: float = 0) -> tuple[np.ndarray, float]:
+    """The inverse of a positive definite matrix with `noise` added to its diagonal, and its log determinant."""
+    noisy = kernel.astype(float).T
+    noisy[np.diag_indices(len(noisy))] += noise
+    factor = linalg.cholesky(noisy, lower=True, overwrite_a=True, check_finite=False)
     log_determinant = 2 * np.log(factor.diagonal()).sum()
     lower = linalg.lapack.dpotri(factor, lower=True, overwrite_c=True)[0]
-    return lower + np.tril(lower, -1).T, log_determinant
+    lower += np.tril(lower, -1).T
+    return lower.T, log_determinant

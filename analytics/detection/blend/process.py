@@ -34,12 +34,11 @@ class Process:
         anchors = take(self.labelled, slice(ANCHORS)), take(self.offsets, slice(ANCHORS))
         return self.centring.kernels(*anchors, *anchors)
 
-    def covariance(self, weights: dict[str, float], part: np.ndarray, noise: float) -> np.ndarray:
-        """[part, part]: the weighted sum of the terms, with `noise` on the diagonal."""
-        batches = self.terms(weights, take(self.labelled, part), part)
-        covariance = np.concatenate([sum(terms.values()) for _, terms in batches])
-        covariance[np.diag_indices(len(part))] += noise
-        return covariance
+    def covariance(self, weights: dict[str, float], part: np.ndarray) -> np.ndarray:
+        """[part, part]: the weighted sum of the terms."""
+        return np.concatenate(
+            [sum(terms.values()) for _, terms in self.terms(weights, take(self.labelled, part), part)]
+        )
 
     def terms(
         self, weights: dict[str, float], views: Views, among: np.ndarray | slice = slice(None)

@@ -17,7 +17,7 @@ from gnn.labels import positions
 from graphdb.graph import Graph
 
 _FOLDER = "fang/"
-_MOST_ARTICLE_VISITS = 20_000
+_MOST_ARTICLE_VISITS = 12_000
 """A large graph gives enough steps in fewer epochs."""
 
 
