@@ -7,7 +7,7 @@ import argparse
 import multiprocessing
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import cache
 from pathlib import Path
 
@@ -19,10 +19,11 @@ from analytics.detection.fitting import fit
 from analytics.evaluation.harness import Trial
 from analytics.evaluation.protocol import Protocol
 from benchmarks.common import DATA
+from gnn.mfan.settings import MfanSettings
 from gnn.scores import macro_f1
 from newsgraph import Workspace
 
-PARTS = ("text_cnn", "sentence", "image", "graph", "hidden_links", "signed", "co_attention", "alignment", "adversarial")
+PARTS = [setting.name for setting in fields(MfanSettings) if setting.default is True]
 SHOWN = ["accuracy", "macro_f1", "macro_f1_low", "macro_f1_high", "auc"]
 
 

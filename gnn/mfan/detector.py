@@ -64,14 +64,17 @@ class MfanDetector:
         inputs = Inputs(graph, social, nodes, self._reader, settings, self._device)
         self._shape = _shape_of(inputs)
         self._network = network = self._build()
-        network.centre.copy_(inputs.nodes[nodes[training]].float().mean(dim=0))
+        network.centre.copy_(inputs.own[training].mean(dim=0))
         rarity = balanced_weights(targets[training], len(classes), 1 - settings.balance)
         network.prior.copy_(torch.from_numpy(-np.log(rarity)))
         weights, events = np.zeros(len(nodes)), positions(stories["event"], stories["event"].unique())
         weights[training] = story_weights(targets[training], events[training], settings.event_balance)
+        objective = Objective(network, inputs, targets, weights)
+        if settings.shortcut:
+            objective.fit_shortcut(training)
 
         def validate() -> float:
-            logits = torch.cat([network(batch).logits for batch in _passes(inputs, validation)]) + network.prior
+            logits = torch.cat([network(batch).logits for batch in _passes(inputs, validation)])
             return -torch.nn.functional.cross_entropy(logits.cpu(), torch.from_numpy(targets[validation])).item()
 
         recipe = ("MFAN", self.settings(), self.classes, [list(weight.shape) for weight in network.parameters()])
@@ -83,7 +86,7 @@ class MfanDetector:
             # The layers are too narrow to gain from bfloat16.
             Schedule(settings.epochs, settings.patience, averaging=_AVERAGING, mixed_precision=False),
             batches=lambda random: shuffled_batches(training, settings.batch_size, random),
-            losses=Objective(network, inputs, targets, weights).losses,
+            losses=objective.losses,
             validate=validate if len(validation) else None,
             seed=self._seed,
             description="Training MFAN",
@@ -107,7 +110,7 @@ class MfanDetector:
         logits, vectors, effects = [], [], []
         for batch in _passes(inputs, np.arange(len(nodes))):
             fused = network(batch)
-            logits.append((fused.logits + network.prior).cpu())
+            logits.append(fused.logits.cpu())
             vectors.append(fused.embeddings.cpu().numpy())
             effects += [modality_effects(network, batch)] if explain else []
         probabilities = torch.cat(logits).double().softmax(dim=1).numpy()[asked]

@@ -20,10 +20,10 @@ def modality_effects(network: Mfan, batch: Batch) -> np.ndarray:
     the network has met each of the eight combinations that are compared.
     """
     text, context, count = network.embed_text(batch), network.context(batch), len(MODALITIES)
-    logits = {
-        shown: network.fuse(batch, text, context, batch.present & batch.present.new_tensor(shown)).logits
-        for shown in product((False, True), repeat=count)
-    }
+    logits = {}
+    for shown in product((False, True), repeat=count):
+        marked = batch.present & batch.present.new_tensor(shown)
+        logits[shown] = network.verdict(batch, network.fuse(batch, text, context, marked), marked)
     effects = [
         torch.stack(
             [

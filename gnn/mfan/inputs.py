@@ -6,12 +6,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from gnn.mfan.links import Links
 from gnn.mfan.nodes import plain_numbers, start_vectors
 from gnn.mfan.reader import Reader
 from gnn.mfan.settings import MfanSettings
 from gnn.mfan.social import Social
 from gnn.mfan.surroundings import Layer, Surroundings
 from gnn.mfan.words import PADDING, tokenise, word_vectors
+from gnn.sparse import mean_matrix, sparse_product
 from gnn.text.encoder import as_list
 from graphdb.graph import Graph
 
@@ -22,6 +24,8 @@ MODALITIES = ("text", "picture", "social graph")
 class Batch:
     stories: Tensor
     """[stories, node width]"""
+    retold: Tensor
+    """[stories, node width]: the mean of each story's own row and those of its hidden links."""
     words: Tensor
     """[stories, tokens, word width]: pretrained vectors, and zeros past a text's end."""
     slots: Tensor
@@ -52,6 +56,9 @@ class Inputs:
         vectors = start_vectors(social, settings.text_model, str(device), graph.cache_folder)
         self.surroundings = Surroundings(social, vectors, stories, settings) if settings.graph else None
         self.nodes = torch.from_numpy(np.hstack([vectors, plain_numbers(social)]))
+        self.own = self.retold = self.nodes[stories].float()
+        if self.surroundings:
+            self.retold = self._retold(self.surroundings.links, social.kinds["articles"])
 
         tokens, self.words = np.full((len(stories), 1), PADDING), torch.zeros(1, 1)
         if settings.text_cnn:
@@ -63,17 +70,30 @@ class Inputs:
 
         self._regions = reader.regions(graph, rows["image"], settings.image_model, str(device))
         has_text, has_picture = vectors[stories].any(axis=1) & settings.text, self._regions.any(axis=(1, 2))
-        self._present = np.column_stack([has_text, has_picture, np.zeros(len(stories), bool)])
+        has_graph = self.surroundings.has_neighbours(stories) if self.surroundings else np.zeros(len(stories), bool)
+        self.present = torch.from_numpy(np.column_stack([has_text, has_picture, has_graph]))
 
     def batch(self, places: np.ndarray, random: np.random.Generator | None = None) -> Batch:
         """With `random`, neighbours are drawn at random. Without, a story gets the same ones in every batch."""
-        stories, longest, present = self.stories[places], self._lengths[places].max(initial=1), self._present[places]
-        tokens, slots, regions, flags = (
-            torch.from_numpy(array).to(self._device)
-            for array in (self._tokens[places, :longest], self._slots[places, :longest], self._regions[places], present)
-        )
+        stories, tokens = self.stories[places], (places, slice(self._lengths[places].max(initial=1)))
         nodes, layers = self.surroundings.sample(stories, random, self._device) if self.surroundings else (stories, [])
-        if layers:
-            flags[:, -1] = layers[-1].present.any(dim=1)
-        features = self.nodes.index_select(0, torch.from_numpy(nodes)).to(self._device).float()
-        return Batch(features[: len(stories)], self.words[tokens], slots, regions, features, layers, flags)
+        features = self._moved(self.nodes.index_select(0, torch.from_numpy(nodes))).float()
+        return Batch(
+            stories=features[: len(stories)],
+            retold=self._moved(self.retold[places]),
+            words=self.words[self._moved(self._tokens[tokens])],
+            slots=self._moved(self._slots[tokens]),
+            regions=self._moved(self._regions[places]),
+            nodes=features,
+            layers=layers,
+            present=self._moved(self.present[places]),
+        )
+
+    def _moved(self, values: np.ndarray | Tensor) -> Tensor:
+        return torch.as_tensor(values, device=self._device)
+
+    def _retold(self, links: Links, articles: slice) -> Tensor:
+        own = np.flatnonzero(np.isin(links.nodes, self.stories))
+        rows, columns = np.append(links.nodes[own], self.stories), np.append(links.targets[own], self.stories)
+        means = mean_matrix(np.searchsorted(self.stories, rows), columns, (len(self.stories), articles.stop))
+        return sparse_product(means, self.nodes[articles].float())

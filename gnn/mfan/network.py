@@ -13,11 +13,12 @@ from gnn.mfan.inputs import Batch
 from gnn.mfan.layers import CoAttention, Rows, SignedAttention, TextCnn
 from gnn.mfan.reader import PICTURE_AXES
 from gnn.mfan.settings import MfanSettings
+from gnn.mfan.shortcut import Shortcut
 
 TEXT, PICTURE, GRAPH = range(3)
 
 # Inputs have about unit length, where PyTorch's initial weights expect cells of unit size.
-_SENTENCE_GAIN, _WORD_GAIN, _PICTURE_GAIN = 4.0, 4.0, 1.0
+_SENTENCE_GAIN, _WORD_GAIN, _PICTURE_GAIN, _NODE_GAIN = 4.0, 4.0, 1.0, 4.0
 
 
 class Fused(NamedTuple):
@@ -54,6 +55,7 @@ class Mfan(nn.Module):
         modalities = settings.text + settings.image + settings.graph
         fused = max(modalities * (modalities - 1), 1) if settings.co_attention else modalities
         self.hidden, self.classify = nn.Linear(fused * width, width), nn.Linear(width, classes)
+        self.shortcut = Shortcut(node_width, classes)
 
     def embed_text(self, batch: Batch) -> Tensor:
         """[stories, 1 + tokens, width]: the sentence, then each token."""
@@ -69,7 +71,7 @@ class Mfan(nn.Module):
             present = regions.new_ones(regions.shape[:2], dtype=torch.bool)
             found[PICTURE] = Rows.of(self.region(regions.mean(dim=1)).relu(), self.region(regions).relu(), present)
         if self.settings.graph:
-            nodes = self.dropout(self.node(_SENTENCE_GAIN * (batch.nodes - self.centre)))
+            nodes = self.dropout(self.node(_NODE_GAIN * (batch.nodes - self.centre)))
             for attend, layer in zip(self.graph_layers, batch.layers, strict=True):
                 heard, neighbours = attend(nodes, layer)
                 nodes = nodes[: len(heard)] + heard
@@ -93,8 +95,22 @@ class Mfan(nn.Module):
         embeddings = self.hidden(self.dropout(torch.cat(parts, dim=1)))
         return Fused(self.classify(self.dropout(embeddings.relu())), embeddings, summaries)
 
+    def verdict(self, batch: Batch, fused: Fused, shown: Tensor) -> Tensor:
+        """The logits that are reported: the network's, the shortcut's and the prior."""
+        if not self.settings.shortcut:
+            return fused.logits + self.prior
+        direct = self.shortcut(self.shortcut_features(batch.stories, batch.retold, shown))
+        return self.settings.network_weight * fused.logits + direct + self.prior
+
+    def shortcut_features(self, own: Tensor, retold: Tensor, shown: Tensor) -> Tensor:
+        """Without the graph a story is its only telling, and without `sentence` its own row is not read."""
+        own = (own - self.centre) * (shown[:, TEXT, None] & self.settings.sentence)
+        linked = shown[:, GRAPH, None] & self.settings.hidden_links
+        return torch.stack([own, torch.where(linked, retold - self.centre, own)], dim=1)
+
     def forward(self, batch: Batch) -> Fused:
-        return self.fuse(batch, self.embed_text(batch), self.context(batch), batch.present)
+        fused = self.fuse(batch, self.embed_text(batch), self.context(batch), batch.present)
+        return fused._replace(logits=self.verdict(batch, fused, batch.present))
 
     def misalignment(self, text: Tensor, graph: Tensor) -> Tensor:
         """The mean squared difference between each story's projected text and its own projected graph row.

@@ -18,6 +18,12 @@ class Objective:
         self._network, self._inputs = network, inputs
         self._targets, self._weights = targets, weights.astype(np.float32)
 
+    def fit_shortcut(self, places: np.ndarray) -> None:
+        network, inputs = self._network, self._inputs
+        rows = (inputs.own, inputs.retold, inputs.present, torch.tensor(self._targets), torch.tensor(self._weights))
+        own, retold, present, targets, weights = (each[places].to(network.centre.device) for each in rows)
+        network.shortcut.fit(network.shortcut_features(own, retold, present), targets, weights)
+
     def losses(self, places: np.ndarray, random: np.random.Generator) -> dict[str, Tensor]:
         network, settings = self._network, self._network.settings
         batch = self._inputs.batch(places, random)

@@ -32,8 +32,12 @@ class MfanSettings(LinkSettings):
     alignment: bool = True
     adversarial: bool = True
 
+    # Additions to the paper.
     sentence: bool = True
-    """An addition to the paper: the story's sentence vector and wording stand before its tokens."""
+    """The story's sentence vector and wording stand before its tokens."""
+    shortcut: bool = True
+    """A linear reading of the story and its hidden links is added to the network's."""
+
     image_model: str = "timm/resnet50.a1_in1k"
 
     width: int = between(48, 3, 1200)
@@ -49,6 +53,8 @@ class MfanSettings(LinkSettings):
     dropout: float = between(0.3, 0, 0.9)
     modality_dropout: float = between(0.2, 0, 0.9)
     """How often a story is shown without its text, its picture or its neighbours in training."""
+    network_weight: float = between(0.5, 0.01, 10)
+    """How much the network's logits count beside the shortcut's."""
     alignment_weight: float = between(0.05, 0)
     adversarial_steps: int = between(3, 1, 100)
     adversarial_radius: float = between(0.1, 0, 10)

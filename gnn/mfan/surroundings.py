@@ -39,6 +39,10 @@ class Surroundings:
         self._cosines = np.append(np.zeros(len(social.ties), np.float32), self.links.cosines)
         digests = mix(social.digests[senders], social.digests[receivers], self._ties, _repeats(social.digests)[senders])
         self._sampler = Sampler(senders, receivers, social.size, digests)
+        self._degrees = np.bincount(receivers, minlength=social.size)
+
+    def has_neighbours(self, nodes: np.ndarray) -> np.ndarray:
+        return self._degrees[nodes] > 0
 
     def sample(
         self, stories: np.ndarray, random: np.random.Generator | None, device: torch.device

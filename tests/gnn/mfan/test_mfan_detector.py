@@ -99,7 +99,8 @@ def test_the_modalities_effects_add_up_to_the_score(world):
 
 
 @pytest.mark.parametrize(
-    "part", ["text_cnn", "sentence", "graph", "hidden_links", "signed", "co_attention", "alignment", "adversarial"]
+    "part",
+    ["text_cnn", "sentence", "shortcut", "graph", "hidden_links", "signed", "co_attention", "alignment", "adversarial"],
 )
 def test_each_switch_changes_the_model_and_survives_saving(part, world, quick_scores):
     graph, labels, _ = world
