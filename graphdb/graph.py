@@ -11,7 +11,7 @@ from graphdb.files import get_media
 from graphdb.schema import TABLES
 from graphdb.store import Store
 
-_HIDDEN = ("ratings", "splits", "wordings")
+_HIDDEN = ("ratings", "splits", "wordings", "deletions")
 
 
 class Graph:

@@ -335,6 +335,13 @@ WORDINGS = Table(
     key=("aspect", "original"),
 )
 
+DELETIONS = Table(
+    "deletions",
+    "Posts that a platform reported as deleted, so that no older file brings them back.",
+    (Column("digest", doc="The MD5 of the post's id, which may spell out its author"),),
+    key=("digest",),
+)
+
 FEATURES = Table(
     "features",
     "Vectors computed elsewhere.",
@@ -408,7 +415,7 @@ TABLES = {
         *(SOURCES, ARTICLES, USERS, POSTS, RATINGS, RUNS, CLUSTERS),
         *(ENGAGEMENTS, ABOUT, FOLLOWS, SOURCE_FOLLOWS, CITATIONS, AUDIENCES, MEMBERS, CLUSTER_SHARES, TIES),
         *(ARTICLE_LINKS, POST_LINKS, USER_LINKS),
-        *(SPLITS, WORDINGS, FEATURES, SOURCE_ITEMS, PAIRS, ATTENTION, FILES),
+        *(SPLITS, WORDINGS, DELETIONS, FEATURES, SOURCE_ITEMS, PAIRS, ATTENTION, FILES),
     )
 }
 NODE_TABLES = [table for table in TABLES.values() if table.label]

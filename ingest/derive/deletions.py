@@ -1,13 +1,29 @@
 """Posts that their authors have deleted."""
 
+from collections.abc import Collection
+
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphdb.chains import PARENTS
 from graphdb.schema import POSTS
+from graphdb.sql import sql
 from graphdb.store import Store
 from ingest.derive.claims import claim_ids, drop_claims
 from ingest.derive.threads import rebuild_threads
+
+
+def remember_deletions(store: Store, ids: Collection[str]) -> None:
+    posts = pa.table({"id": pa.array(ids, pa.string())})
+    store.upsert("deletions", sql("SELECT md5(id) AS digest FROM posts", posts=posts))
+
+
+def known_as_deleted(store: Store, ids: pa.ChunkedArray) -> pa.Array:
+    """Those of these posts that any load has had a notice of deletion for."""
+    if not len(deletions := store.read("deletions")):
+        return pa.array([], pa.string())
+    query = "FROM posts SEMI JOIN deletions ON md5(id) = digest"
+    return sql(query, posts=pa.table({"id": ids}), deletions=deletions)["id"].combine_chunks()
 
 
 def delete_posts(store: Store, ids: pa.ChunkedArray) -> None:
