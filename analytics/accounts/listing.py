@@ -29,9 +29,26 @@ def rank_accounts(store: Store, *, limit: int | None = None, device: str = "auto
 
 
 def refresh_accounts(store: Store, *, device: str = "auto") -> None:
-    """Bring the risks up to date, and first the scores of stories and sources, and the clusters."""
+    """Bring the risks up to date, and first the stances, the scores of stories and sources, and the clusters."""
+    if _stances_would_count(store):
+        from analytics.stance.labelling import label_stances
+
+        label_stances(store, device=device)
     refresh_sources(store, device=device)
     refresh_clusters(store)
     refresh(store, "account", device=device)
     if not is_current(store, "account", *_INPUTS):
         score(store, task="account", device=device)
+
+
+def _stances_would_count(store: Store) -> bool:
+    """Whether there is anything doubtful to spread, and a post of which it is not known whether it does."""
+    with store.reading():
+        doubtful = store.read("articles", ["id"], {"label": ["fake"]}) or store.read(
+            "sources", ["id"], {"factuality": ["low"]}
+        )
+        if not doubtful or is_current(store, "stance"):
+            return False
+        edges = store.read("engagements", ["post_id", "stance", "stance_origin"])
+    query = "FROM edges WHERE post_id IS NOT NULL AND (stance IS NULL OR stance_origin = 'predicted') LIMIT 1"
+    return len(sql(query, edges=edges)) > 0

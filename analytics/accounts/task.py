@@ -56,10 +56,7 @@ def score_accounts(
         detector.accounts, run.model, run.model_run = accounts, trained.model, trained.id
         rows = _learned(rows, accounts, _results(graph, rows["id"], detector.predict(graph, rows["id"])))
     if unread := pc.sum(accounts.signals["unread_false"]).as_py():
-        log.info(
-            "%s reactions to false stories have no stance, and count against nobody. `newsgraph stance` reads them.",
-            f"{unread:,}",
-        )
+        log.info("Reactions to false stories whose stance is unknown count against nobody: %s here.", f"{unread:,}")
     run.metrics["items"] = len(rows)
     with step("Writing the risks back"):
         store.write_results(run, {"users": rows})

@@ -53,7 +53,6 @@ def conduct(tmp_path_factory):
         *denials,
         *sharing("asker", FAKE, "query"),
         *sharing("commenter", FAKE, "comment"),
-        *sharing("unread", FAKE, None),
         *sharing("retracter", FAKE),
         *sharing("retracter", FAKE, "deny"),
         *(row | {"urls": [*row["urls"], CHECK]} for row in sharing("checker", FAKE)),
@@ -68,7 +67,8 @@ def conduct(tmp_path_factory):
     ]
     sources = [{"id": "tabloid.example", "factuality": "low"}]
     ratings = [{"article": FAKE[0], "rater": "checker", "value": "fake", "url": CHECK}]
-    load(store, articles=ARTICLES, sources=sources, ratings=ratings, posts=posts)
+    unread = [{"user": "unread", "article": url} for url in FAKE]
+    load(store, articles=ARTICLES, sources=sources, ratings=ratings, posts=posts, engagements=unread)
     return store, {row["id"]: row for row in rank_accounts(store).to_pylist()}
 
 
@@ -79,6 +79,15 @@ def conduct(tmp_path_factory):
 def test_disputing_debunking_and_unknown_stances_are_not_spreading(conduct, account):
     assert (conduct[1][account]["risk"], conduct[1][account]["reasons"]) == (0, [])
     assert not len(explain(conduct[0], account).tables["stories_spread"])
+
+
+def test_posts_without_a_stance_are_read_first(store):
+    debunking = sharing("debunker", FAKE, None, text="This is fake news, a hoax. It has been debunked.")
+    load(store, articles=ARTICLES, posts=[*sharing("linker", FAKE, None), *debunking])
+    assert [(row["id"], row["risk"] > 0) for row in rank_accounts(store).to_pylist()] == [
+        ("linker", True),
+        ("debunker", False),
+    ]
 
 
 def test_risk_grows_with_the_record_and_is_shrunk_for_small_counts(conduct):
