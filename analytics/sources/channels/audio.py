@@ -19,7 +19,7 @@ _SAMPLE_RATE = 16_000
 def audio_vectors(graph: Graph, hashes: list[str]) -> np.ndarray:
     """A row for each recording; NaN for one that is shorter than a segment or cannot be decoded."""
     if not find_spec("opensmile"):
-        log.warning("The outlets' audio is left out. `pip install 'newsgraph[audio]'` adds openSMILE, which reads it.")
+        log.warning('Audio is left out. In the clone of newsgraph, `pip install ".[audio]"` adds openSMILE to read it.')
         return np.full((len(hashes), 1), np.nan, np.float32)
     cache = VectorCache(repr(("IS09", SEGMENT_SECONDS, _MOST_SEGMENTS, _SAMPLE_RATE)), graph.cache_folder)
     vectors = cache.through(hashes, lambda missing: _describe(graph, missing), "Describing audio")
