@@ -17,6 +17,8 @@ from graphdb.sql import sql
 from graphdb.store import Store
 from ingest.derive.claims import claim_ids
 from ingest.derive.deletions import delete_posts
+from ingest.derive.links import drop_unused_links
+from ingest.formats.platforms.telegram import inferred_prefix
 
 log = logging.getLogger("newsgraph")
 
@@ -81,7 +83,7 @@ def _erase(store: Store, id: str) -> None:
     names = [name.removeprefix("@") for name in {id, user["handle"]} if name and name != "@"]
     # A platform's reader puts its own prefix before an id.
     marks = [mark for mark in {id, id.partition(":")[2]} if _DISTINCTIVE_ID.fullmatch(mark)]
-    posts = _own_posts(store, id, marks)
+    posts = _own_posts(store, id, user["handle"], marks)
     _erase_copies(store, posts, names)
     _erase_mentions(store, names, marks)
     stories = _own_stories(store, posts)
@@ -99,16 +101,22 @@ def _erase(store: Store, id: str) -> None:
     store.delete("articles", {"id": stories})
     store.delete("files", {"owner": _without(images, store.read("articles", ["image"], {"image": images})["image"])})
     delete_posts(store, pa.chunked_array([*posts["id"].chunks, stubs], pa.string()))
-    _drop_unused_links(store, linked)
+    drop_unused_links(store, linked)
     store.delete("users", {"id": [id]})
 
 
-def _own_posts(store: Store, id: str, marks: list[str]) -> pa.Table:
+def _own_posts(store: Store, id: str, handle: str | None, marks: list[str]) -> pa.Table:
     """Its posts' `id` and `text`, with those that were only pointed at, by an id that spells out their author's."""
     return sql(
         """SELECT id, text FROM posts
-           WHERE "user" = $id OR ("user" IS NULL AND $marks <> '' AND regexp_matches(id, $pattern))""",
-        {"id": id, "marks": _any_of(marks), "pattern": f"(^|[:/])({_any_of(marks)})/"},
+           WHERE "user" = $id OR ("user" IS NULL AND (($marks <> '' AND regexp_matches(id, $pattern))
+                                                      OR starts_with(id, $forwarded::VARCHAR)))""",
+        {
+            "id": id,
+            "marks": _any_of(marks),
+            "pattern": f"(^|[:/])({_any_of(marks)})/",
+            "forwarded": inferred_prefix(handle) if handle and id.startswith("telegram:") else None,
+        },
         posts=store.read("posts", ["id", "user", "text"]),
     )
 
@@ -189,17 +197,6 @@ def _detach_responses(store: Store, posts: pa.ChunkedArray) -> pa.Array:
         others = responses.filter(pc.invert(pc.is_in(responses["id"], posts)))
         store.upsert("posts", sql(query, responses=others, stubs=stubs))
     return stubs["new"].combine_chunks()
-
-
-def _drop_unused_links(store: Store, ids: pa.ChunkedArray) -> None:
-    """Delete those of these articles that are a bare link, to which nothing else refers."""
-    bare = sql(
-        "SELECT id FROM articles WHERE id = url AND coalesce(title, text, label, event, image) IS NULL",
-        articles=store.read("articles", where={"id": ids}),
-    )["id"]
-    for table in ("about", "engagements", "ratings"):
-        bare = _without(bare, store.read(table, ["article"], {"article": bare})["article"])
-    store.delete("articles", {"id": bare})
 
 
 def _blank(store: Store, table: str, keys: pa.Table, columns: list[str]) -> None:

@@ -17,6 +17,7 @@ _NOT_DATA = re.compile(
     r"^(readme|licen[cs]e|rejected-lines)|\.(md|pdf|docx?|html?|css|py|r|ipynb|lock|duckdb|jpe?g|png|gif|webp|mp[34]|wav|flac|ogg)$",
     re.IGNORECASE,
 )
+_LIKE_JSON = re.compile(r"\s*(?:[\w. ]+=\s*)?[\[\s]*\{")
 _SHOWN_FILES = 5
 
 
@@ -75,9 +76,19 @@ class Discovery:
             return "is in no known format. If it is text, name its --encoding, such as utf-16."
         if file.kind in ("delimited", "json") and not file.head.strip():
             return "is empty."
+        if file.kind == "json" and not file.sample and (fault := _first_fault(file)):
+            return f"has no readable record: {fault}. Mend the file, or export it again."
+        if file.kind == "delimited" and _LIKE_JSON.match(file.head):
+            return "looks like JSON, and is not. Its names need double quotes, and nothing may stand before it."
         if PlainTable not in self._readers:
             return f"is not in the format '{self._options.format}'. Leave --format out to have it recognised."
         return why_not_plain(file, self._options)
+
+
+def _first_fault(file: File) -> str | None:
+    faults: list[str] = []
+    next(file.records(lambda line, reason: faults.append(f"line {line} {reason}")), None)
+    return faults[0] if faults else None
 
 
 def _allowed_readers(options: Options) -> list[type[Reader]]:

@@ -13,7 +13,7 @@ from graphdb.progress import step
 from graphdb.store import Store
 from ingest.derive.deletions import delete_posts
 from ingest.derive.follows import settle_follows
-from ingest.derive.links import link_articles, settle_articles
+from ingest.derive.links import drop_unused_links, link_articles, settle_articles
 from ingest.derive.threads import rebuild_threads
 from ingest.derive.timing import time_given_engagements
 from ingest.discover import Discovery, Job
@@ -61,7 +61,7 @@ def load_files(store: Store, paths: Sequence[str | Path], options: Options | Non
         if passed:
             report.note(f"{tally.file}: skipped {', '.join(passed)}.")
         if tally.deletions:
-            report.note(f"{tally.file}: honoured {tally.deletions:,} notices of deletion.")
+            report.note(f"{tally.file}: notices of deletion honoured: {tally.deletions:,}.")
     return report
 
 
@@ -125,5 +125,6 @@ def _derive(load: Load) -> None:
     # An article's new time or address changes the edges of every thread about it.
     about_them = store.read("about", ["post"], {"article": articles})["post"]
     rebuild_threads(store, pa.chunked_array([*load.named("posts").chunks, *about_them.chunks], pa.string()))
+    drop_unused_links(store, load.named("unlinked"))
     if timed := [*articles.chunks, *load.named("engagements").chunks]:
         time_given_engagements(store, pa.chunked_array(timed))

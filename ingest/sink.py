@@ -27,7 +27,7 @@ class Sink:
     def __init__(self, load: Load, label: str, format: str, table: str) -> None:
         self.options = load.options
         self.guard = _Guard(self)
-        """`with out.guard:` rejects the current line if the block raises, and takes back the rows that it gave."""
+        """`with out.guard:` rejects the current line if the block raises, and takes back its counted rows."""
         self.main_table = table
         """The table under which rejections and skips are counted."""
         self._load, self._label, self._format = load, label, format
@@ -156,6 +156,7 @@ class _Guard:
         mark = self._marks.pop()
         if not isinstance(error, _RECORD_FAULTS):
             return False
-        del self._sink._rows[mark:]
+        # What the record mentioned is sound by itself, and readers give it only once in a file.
+        self._sink._rows[mark:] = [row for row in self._sink._rows[mark:] if row[1]]
         self._sink.reject(f"lacks {error}" if isinstance(error, KeyError) else f"has an unexpected shape ({error})")
         return True

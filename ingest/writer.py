@@ -10,10 +10,12 @@ import pyarrow.compute as pc
 from graphdb.changes import Changes
 from graphdb.schema import TABLES
 from graphdb.store import Store
+from ingest.derive.corrections import unlink_corrected
+from ingest.derive.deletions import known_as_deleted, remember_deletions
 from ingest.derive.follows import targets_sources
 from ingest.limits import MEGABYTE
 from ingest.options import Options
-from ingest.plain import PLAIN
+from ingest.plain import OWN_FORMAT, PLAIN
 from ingest.report import Report, Tally
 
 FLUSH_BYTES = 256 * MEGABYTE
@@ -35,6 +37,8 @@ class Load:
         self.deleted_posts: set[str] = set()
         self.links: list[pa.Table] = []
         """Each `post` with one `url` as posted."""
+        self._given_articles: list[pa.Table] = []
+        self._may_correct = store.counts()["about"] > 0
         self._named: defaultdict[str, list[pa.Array]] = defaultdict(list)
         self._waiting: defaultdict[str, list[_Batch]] = defaultdict(list)
         self._waiting_bytes = 0
@@ -43,7 +47,8 @@ class Load:
         """The ids that the input names in a node table, with repeats, whether or not they were new.
 
         Whatever follows from the input is worked out from these, so that a load that was killed half way is
-        completed by running it again. For `engagements` they are the articles; for `about`, the posts given one.
+        completed by running it again. For `engagements` they are the articles; for `about`, the posts given one;
+        for `unlinked`, the articles that a corrected post has left.
         """
         return pa.chunked_array(self._named[table], pa.string())
 
@@ -62,15 +67,19 @@ class Load:
 
     def flush(self) -> None:
         self._waiting_bytes = 0
+        if self.deleted_posts:
+            remember_deletions(self.store, self.deleted_posts)
         for table in TABLES:
             batches = self._waiting.pop(table, [])
-            if table == "posts" and self.deleted_posts:
+            if table == "posts" and batches:
                 batches = self._without_deleted(batches)
             self._write(table, [batch for batch in batches if batch.tally], implied=False)
             self._write(table, [batch for batch in batches if not batch.tally], implied=True)
 
     def _without_deleted(self, batches: list[_Batch]) -> list[_Batch]:
-        deleted = pa.array(self.deleted_posts, pa.string())
+        ids = pa.chunked_array([chunk for batch in batches for chunk in batch.rows["id"].chunks], pa.string())
+        if not len(deleted := known_as_deleted(self.store, ids)):
+            return batches
         kept = [_Batch(b.rows.filter(pc.invert(pc.is_in(b.rows["id"], deleted))), b.tally) for b in batches]
         for before, after in zip(batches, kept, strict=True):
             if before.tally and (count := len(before.rows) - len(after.rows)):
@@ -85,7 +94,10 @@ class Load:
         if table in _NAMING:
             self.name(table, rows[_NAMING[table]])
         loaded, conflicting = np.zeros(len(rows), bool), np.zeros(len(rows), bool)
-        for target, places, part in self._parts(table, rows):
+        parts = self._parts(table, rows)
+        if table == "posts" and self._may_correct:
+            conflicting |= self._unlink_corrected(batches, rows["id"])
+        for target, places, part in parts:
             finish = _as_originals if target == "posts" else None
             changes: Changes = self.store.upsert(target, part, fill_only=implied, finish=finish)
             loaded[places[changes.loaded]] = conflicting[places[changes.conflicting]] = True
@@ -95,6 +107,16 @@ class Load:
             if batch.tally:
                 batch.tally.loaded += int(loaded[own].sum())
                 batch.tally.conflicts += int(conflicting[own].sum())
+
+    def _unlink_corrected(self, batches: list[_Batch], ids: pa.ChunkedArray) -> np.ndarray:
+        """Only a user's own table corrects a post: two exports of one differ in how much they show of it."""
+        own = [batch.rows["id"] for batch in batches if batch.tally and batch.tally.format == OWN_FORMAT]
+        if not own:
+            return np.zeros(len(ids), bool)
+        posts = pa.chunked_array([chunk for column in own for chunk in column.chunks], pa.string())
+        stale = unlink_corrected(self.store, posts, self._given_articles, self.links)
+        self.name("unlinked", stale["article"])
+        return pc.is_in(ids, stale["post"]).to_numpy()
 
     def _parts(self, table: str, rows: pa.Table) -> list[tuple[str, np.ndarray, pa.Table]]:
         """The stored tables that these rows go to, each with the places of the rows that it takes."""
@@ -119,6 +141,7 @@ class Load:
         given = rows["article"].is_valid().to_numpy()
         about = pa.table({"post": rows["id"], "article": rows["article"]}).filter(given)
         self.name("about", about["post"])
+        self._given_articles.append(about)
         return [(table, places, rows.drop_columns("article")), ("about", places[given], about)]
 
 

@@ -1,6 +1,7 @@
 """Links become articles, and their domains become sources."""
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from graphdb.schema import ARTICLES
 from graphdb.sql import sql
@@ -13,10 +14,19 @@ def link_articles(store: Store, links: pa.Table) -> pa.ChunkedArray:
 
     Returns the ids of the sources of new and old link articles.
     """
-    raw = links["url"].unique()
+    pages = pages_at(store, links["url"].unique())
+    articles = sql("SELECT id, url, source FROM pages WHERE id = url", pages=pages)
+    store.upsert("articles", articles, fill_only=True)
+    about = sql("SELECT post, id AS article FROM links JOIN pages ON links.url = raw", links=links, pages=pages)
+    store.upsert("about", about, stubs=False)
+    return articles["source"].drop_null()
+
+
+def pages_at(store: Store, raw: pa.Array) -> pa.Table:
+    """For each of these `raw` links that leads to an article: its `url`, `source` and `id`."""
     found = [article_and_source(url) or (None, None) for url in raw.to_pylist()]
     urls, sources = (pa.array([pair[side] for pair in found], pa.string()) for side in (0, 1))
-    pages = sql(
+    return sql(
         """SELECT raw, url, source, coalesce(stored.id, url) AS id
            FROM pages LEFT JOIN (SELECT url, coalesce(min(id) FILTER (id <> url), url) AS id FROM stored GROUP BY url)
                 AS stored USING (url)
@@ -24,11 +34,20 @@ def link_articles(store: Store, links: pa.Table) -> pa.ChunkedArray:
         pages=pa.table({"raw": raw, "url": urls, "source": sources}),
         stored=store.read("articles", ["id", "url"], {"url": urls}),
     )
-    articles = sql("SELECT id, url, source FROM pages WHERE id = url", pages=pages)
-    store.upsert("articles", articles, fill_only=True)
-    about = sql("SELECT post, id AS article FROM links JOIN pages ON links.url = raw", links=links, pages=pages)
-    store.upsert("about", about, stubs=False)
-    return articles["source"].drop_null()
+
+
+def drop_unused_links(store: Store, ids: pa.ChunkedArray) -> None:
+    """Delete those of these articles that are a bare link, to which nothing else refers."""
+    if not len(ids):
+        return
+    bare = sql(
+        "SELECT id FROM articles WHERE id = url AND coalesce(title, text, label, event, image) IS NULL",
+        articles=store.read("articles", where={"id": ids}),
+    )["id"]
+    for table in ("about", "engagements", "ratings"):
+        used = store.read(table, ["article"], {"article": bare})["article"]
+        bare = bare.filter(pc.invert(pc.is_in(bare, used)))
+    store.delete("articles", {"id": bare})
 
 
 def settle_articles(store: Store, ids: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -133,7 +133,7 @@ def _irregular_block(lines: _Lines, layout: Layout, reject: Reject) -> pa.Table:
             # Many exports quote nothing, so that a quotation mark is just part of the text.
             cells = lines.keep_first().rstrip("\n").split(layout.separator)
             if len(cells) != width or any(cell.count('"') % 2 for cell in cells if cell.startswith('"')):
-                fault = "a quotation mark opens a cell and is not closed"
+                fault = "has a quotation mark that opens a cell and is not closed"
         if len(cells) != width:
             if not any(cell.strip() for cell in cells):
                 continue

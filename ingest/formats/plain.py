@@ -3,14 +3,19 @@
 import re
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from graphdb.errors import InputError
+from ingest.addresses import with_standard_addresses
+from ingest.cells.column import each_distinct, only
+from ingest.cells.lists import links_in
 from ingest.files.rows import LINE, bare, column_name
 from ingest.files.tree import File
 from ingest.options import Options
-from ingest.plain import PLAIN, Plain
+from ingest.plain import OWN_FORMAT, PLAIN, Plain
 from ingest.reader import FileReader
 from ingest.sink import Sink
+from ingest.urls import article_url
 
 _ALIASES = {
     "user": ("user_id",),
@@ -20,11 +25,28 @@ _ALIASES = {
     "created_at": ("timestamp",),
     "urls": ("url",),
 }
+# Too common to tell one table from another, and plain enough once the table is known.
+_EVERYDAY = {
+    "posts": {
+        "id": ("tweet_id", "message_id", "status_id"),
+        "user": ("author_id", "author", "username", "screen_name", "account", "handle"),
+        "created_at": ("datetime", "date", "time"),
+        "text": ("full_text", "tweet_text", "tweet", "content", "message", "body"),
+        "urls": ("links", "link"),
+    },
+    "articles": {
+        "url": ("link",),
+        "title": ("headline",),
+        "text": ("content", "body"),
+        "published_at": ("published", "date"),
+    },
+    "ratings": {"original": ("verdict", "rating"), "rated_at": ("date",)},
+}
 _SHOWN_COLUMNS = 12
 
 
 class PlainTable(FileReader):
-    name, title = "table", "A plain table: CSV, TSV, Excel, Parquet or JSON Lines"
+    name, title = OWN_FORMAT, "A plain table: CSV, TSV, Excel, Parquet or JSON Lines"
     rank = 100
 
     def recognises(self, file: File) -> bool:
@@ -42,11 +64,24 @@ class PlainTable(FileReader):
             if _ends_in_totals(rows.select(names)):
                 out.reject("is a row of totals", rows[LINE][-1].as_py())
                 rows = rows[:-1]
-            fields = _fields(plain, names, self.options)
-            out.table(plain.name, pa.table({field: rows[name] for field, name in fields.items()} | {LINE: rows[LINE]}))
+            fields = _fields(plain, names, self.options, known=True)
+            cells = {field: rows[name] for field, name in fields.items()}
+            if plain.name == "posts" and fields.get("urls") in ("url", "link") and "text" in cells:
+                cells["urls"] = _links_beside(cells["urls"], cells["text"])
+            out.table(plain.name, pa.table(with_standard_addresses(plain, cells, out) | {LINE: rows[LINE]}))
             ignored |= {n: None for n in names if n not in fields.values() and rows[n].null_count < len(rows)}
         if ignored:
             out.note(f"ignored the columns {_listed(list(ignored))}. --map column=field takes one in.")
+
+
+def _links_beside(urls: pa.ChunkedArray, texts: pa.ChunkedArray) -> pa.ChunkedArray:
+    """A column named in the singular often holds the post's own address, and then its links are in its text."""
+    if urls.type != pa.string() or texts.type != pa.string():
+        return urls
+    found = pc.binary_join(links_in(texts.combine_chunks()), " ")
+    asked = only(urls.combine_chunks(), found.is_valid())
+    leads_nowhere = each_distinct(asked, article_url, pa.string()).is_null()
+    return pc.coalesce(only(found, leads_nowhere), urls)
 
 
 def _ends_in_totals(rows: pa.Table) -> bool:
@@ -62,16 +97,21 @@ def why_not_plain(file: File, options: Options) -> str:
         return f"could be {names}. Name the file after its table, or give --format {found[0].name}."
     has = f"Its columns are {_listed(file.columns) or 'none'}."
     if plain := _named_table(file, options):
-        missing = _missing(plain, _fields(plain, file.columns, options))[0]
+        missing = _missing(plain, _fields(plain, file.columns, options, known=True))[0]
         return f"has no column '{missing}', which {plain.name} need. {has} Say which it is with --map COLUMN={missing}."
-    return f"is in no known format. {has} To load it as a plain table, give --format TABLE and --map column=field."
+    remedy = "To load it as a plain table, give --format TABLE and --map column=field."
+    fitting = {name: _fields(PLAIN[name], file.columns, options, known=True) for name in ("posts", "articles")}
+    name, fields = max(fitting.items(), key=lambda fit: (not _missing(PLAIN[fit[0]], fit[1]), len(fit[1])))
+    if len(fields) > 2 and not _missing(PLAIN[name], fields):
+        remedy = f"If it holds {name}, give --format {name}, and --map column=field for any column that is ignored."
+    return f"is in no known format. {has} {remedy}"
 
 
 def _candidates(file: File, options: Options) -> list[Plain]:
     """The table that the options or the name call for, if its columns are there; else those that fit best."""
-    fields = {plain.name: _fields(plain, file.columns, options) for plain in PLAIN.values()}
-    wanted = set(filter(None, options.map.values()))
     named = _named_table(file, options)
+    fields = {plain.name: _fields(plain, file.columns, options, known=plain is named) for plain in PLAIN.values()}
+    wanted = set(filter(None, options.map.values()))
     possible = [named] if named and options.format in PLAIN else list(PLAIN.values())
     if stray := wanted - {name for plain in possible for name in plain.columns}:
         known = ", ".join(dict.fromkeys(name for plain in ([named] if named else possible) for name in plain.columns))
@@ -110,13 +150,14 @@ def _stem_words(file: File) -> list[str]:
     return re.findall(r"[a-z]+", name.lower().partition(".")[0])
 
 
-def _fields(plain: Plain, columns: list[str], options: Options) -> dict[str, str]:
-    """`{field: column}` for the fields of this table that the columns give."""
+def _fields(plain: Plain, columns: list[str], options: Options, *, known: bool) -> dict[str, str]:
+    """`{field: column}` for the fields of this table that the columns give. Everyday names need a `known` table."""
     mapped = {bare(column_name(column)): field for column, field in options.map.items()}
     free = {bare(column): column for column in columns if bare(column) not in mapped}
     fields = {}
     for field in plain.columns:
         aliases = (f"{plain.name[:-1]}_id",) if field == "id" else _ALIASES.get(field, ())
+        aliases += _EVERYDAY.get(plain.name, {}).get(field, ()) if known else ()
         if column := next((free[bare(name)] for name in (field, *aliases) if bare(name) in free), None):
             fields[field] = column
     return fields | {mapped[bare(c)]: c for c in columns if mapped.get(bare(c)) in plain.columns}

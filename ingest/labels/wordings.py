@@ -31,7 +31,8 @@ _WORDS = {
         "left": "far left, extreme left, left biased, far left bias, l",
         "center": "centre, least biased, neutral, left center, right center, lean left, lean right, c, lc, rc",
         "right": "far right, extreme right, right biased, far right bias, r",
-        NEITHER: "pro science, conspiracy, pseudoscience, conspiracy pseudoscience, not rated, unrated, undecided",
+        NEITHER: """pro science, conspiracy, pseudoscience, conspiracy pseudoscience, cp, fn, not rated, unrated,
+            undecided""",
     },
     "account": {"malicious": "bot, troll", "benign": "genuine", NEITHER: "undecided"},
 }

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from analytics.accounts.listing import rank_accounts
@@ -96,3 +98,19 @@ def test_an_unknown_id_erases_nothing(store):
         forget(store, [ID, "nobody"])
     assert store.state() == before
     assert any(store.cache_folder().rglob("*.lbug"))
+
+
+def test_forwards_that_name_a_telegram_channel_and_not_its_id_are_emptied(workspace, tmp_path):
+    message = {"id": 1, "type": "message", "date_unixtime": "1714564800", "text": CLAIM}
+    chats = {
+        1: message | {"from": HANDLE, "from_id": "channel1"},
+        2: message | {"from": "Echo", "from_id": "channel2", "forwarded_from": HANDLE},
+    }
+    for id, message in chats.items():
+        (path := tmp_path / f"{id}.json").write_text(
+            json.dumps({"id": id, "type": "public_channel", "messages": [message]})
+        )
+        workspace.ingest(path)
+    workspace.forget("telegram:channel1")
+    everything = str([workspace.store.read(table).to_pylist() for table in TABLES])
+    assert [trace for trace in (HANDLE, CLAIM, "telegram:2:1") if trace in everything] == ["telegram:2:1"]

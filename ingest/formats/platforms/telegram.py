@@ -43,9 +43,14 @@ class Telegram(Mentioning, RecordReader):
             name, origin = message["forwarded_from"], message.get("forwarded_from_id")
             words = (name and content["text"]) or id
             digest = blake2b(words.encode(errors="replace"), digest_size=8).hexdigest()
-            post["repost_of"] = original = f"telegram:inferred:{name or ''}:{digest}"
+            post["repost_of"] = original = inferred_prefix(name or "") + digest
             self._mentions.give("posts", {"id": original, "user": origin and f"telegram:{origin}"} | content, out)
         out.row("posts", **post)
+
+
+def inferred_prefix(name: str) -> str:
+    """How the id starts of each original that is known only through forwards from this name."""
+    return f"telegram:inferred:{name}:"
 
 
 def _content(text: str | list[str | Cells]) -> Cells:

@@ -1,20 +1,13 @@
 """Fact-checks: schema.org's ClaimReview, and the answers of Google's Fact Check API."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
-from ingest.derive.claims import claim_id
+from ingest.addresses import claim_at
 from ingest.formats.platforms.common import Cells
 from ingest.reader import RecordReader
 from ingest.sink import Sink
 from ingest.urls import article_url, canonical_url, source_of
-
-_PERMALINKS = {
-    re.compile(r"https://(?:twitter|x)\.com/.+?/status(?:es)?/(\d+)"): "x:{}",
-    re.compile(r"https://(?:\w+\.)?reddit\.com/r/\w+/comments/(\w+)(?:/[^/]*)?$"): "reddit:t3_{}",
-    re.compile(r"https://bsky\.app/profile/(did:[^/]+)/post/(\w+)"): "bsky:at://{}/app.bsky.feed.post/{}",
-}
 
 
 class ClaimReview(RecordReader):
@@ -85,9 +78,8 @@ def _appearances(review: Cells) -> list[str]:
 
 def _article(place: str, review: str | None, out: Sink) -> str | None:
     """The page or post at which a claim appeared: never the fact-checker's own site, nor a home page."""
-    for permalink, id in _PERMALINKS.items():
-        if found := permalink.match(canonical_url(place) or ""):
-            return claim_id(id.format(*found.groups()))
+    if claim := claim_at(place):
+        return claim
     url, checker = article_url(place), source_of(review or "")
     if not url or url.endswith("/") or url == canonical_url(review or "") or (checker and checker == source_of(url)):
         return None

@@ -255,3 +255,20 @@ def test_a_padded_twarc_table_with_a_total(load, rows):
     report = load("t.csv", "id, author_id, text, referenced_tweets.retweeted.id\n2, 8, Dam, \nTotal, , , \n")
     assert rows("posts", "id user kind") == [("x:2", "x:8", "original")]
     assert [row["line"] for row in report.rejected_rows()] == [3]
+
+
+def test_an_older_file_does_not_bring_a_deleted_post_back(load, posts):
+    load("new.json", lines(tweet("2", "8"), {"delete": {"status": {"id_str": "1"}}}))
+    [row] = load("old.json", lines(tweet("1", "7"), tweet("3", "9", quoted_status=tweet("1", "7")))).rows()
+    assert (row["loaded"], row["skipped"], sorted(posts())) == (1, 1, ["x:2", "x:3"])
+
+
+def test_a_rejected_record_does_not_cost_later_ones_the_post_that_it_embeds(load, posts):
+    quoted = {"type": "quoted", "id": "1", "text": "Dam"}
+    broken = {"type": "replied_to", "id": "4", "text": "Lock", "entities": {"hashtags": [{}]}}
+    data = [
+        {"id": "2", "author_id": "8", "text": "Ha", "referenced_tweets": [quoted, broken]},
+        {"id": "3", "author_id": "9", "text": "Ho", "referenced_tweets": [quoted]},
+    ]
+    [row] = load("page.json", lines({"data": data})).rows()
+    assert (row["rejected"], posts()["x:1"]["text"]) == (1, "Dam")
