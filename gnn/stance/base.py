@@ -8,7 +8,6 @@ import pyarrow as pa
 
 from gnn.settings import Settings
 from gnn.text.encoder import TextEncoder
-from gnn.text.entailment import Entailment
 from graphdb.graph import Graph
 
 
@@ -34,10 +33,6 @@ class TextDetector:
     @cached_property
     def _encoder(self) -> TextEncoder:
         return TextEncoder(self.chosen.encoder, device=self.device, max_tokens=64)
-
-    @cached_property
-    def _entailment(self) -> Entailment:
-        return Entailment()
 
     def _description(self) -> dict[str, Any]:
         return {"settings": self.settings(), "classes": self.classes, "languages": self.languages}

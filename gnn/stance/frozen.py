@@ -1,4 +1,4 @@
-"""A post's stance from frozen features: cues, words and, with more effort, a transformer's vectors."""
+"""A post's stance from frozen features: cues, words and, at the standard effort, sentence vectors."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -19,14 +19,14 @@ from gnn.stance.features import describe
 from gnn.stance.head import Features, Head, Recipe
 from gnn.stance.languages import learned_languages
 from gnn.stance.saved import from_files, to_files
-from gnn.text.clean import first_words, prose
+from gnn.text.clean import prose
 from gnn.text.encoder import choose_model
 from gnn.text.tfidf import Tfidf
 from graphdb.errors import InputError
 from graphdb.graph import Graph
 from graphdb.progress import step
 
-EFFORTS = ("fast", "standard", "thorough")
+EFFORTS = ("fast", "standard")
 
 _POSTS_PER_CHUNK = 10_000
 
@@ -34,7 +34,7 @@ _POSTS_PER_CHUNK = 10_000
 @dataclass(frozen=True)
 class FrozenSettings(Settings):
     effort: str = "standard"
-    """`fast` uses no transformer, `standard` adds sentence vectors, and `thorough` an entailment model too."""
+    """`fast` uses no transformer, and `standard` adds sentence vectors."""
     encoder: str = "auto"
     examples: float = between(2.0, 0)
     """The weight of each model-written example beside a labelled post's 1."""
@@ -111,7 +111,4 @@ class FrozenStance(TextDetector):
             vectors, *setting = np.split(self._encoder.encode(text + story + parent), 3)
             responds = ~posts["opens"].to_numpy()
             numbers = np.column_stack([numbers, *((vectors * other).sum(axis=1) * responds for other in setting)])
-            if self.chosen.effort == "thorough":
-                logits, states = self._entailment.says_false([first_words(each) for each in text])
-                numbers, vectors = np.hstack([numbers, logits]), np.hstack([vectors, states])
         return Features(numbers, vectors, self._tfidf.transform(own_words))

@@ -119,7 +119,7 @@ class Pairs:
 
     def _judged(self, entailment: Entailment, sentences: np.ndarray) -> np.ndarray:
         premises = [first_words(self.sentences[index]) for index in sentences]
-        return _both(entailment.judge(premises, [first_words(self.headlines[index]) for index in self.headline])[0])
+        return _both(entailment.judge(premises, [first_words(self.headlines[index]) for index in self.headline]))
 
 
 def _distinct(texts: list[str]) -> tuple[list[str], np.ndarray]:
@@ -134,7 +134,7 @@ def _cues(texts: list[str]) -> np.ndarray:
 
 
 def _says_false(entailment: Entailment, texts: list[str]) -> np.ndarray:
-    return _both(entailment.says_false(list(map(first_words, texts)))[0])
+    return _both(entailment.says_false(list(map(first_words, texts))))
 
 
 def _both(logits: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -17,6 +18,7 @@ from gnn.stance.overlap import common_stems
 from gnn.stance.pair_features import Pairs, read_pairs
 from gnn.stance.saved import from_files, to_files
 from gnn.text.encoder import DEFAULT_MODEL
+from gnn.text.entailment import Entailment
 from gnn.text.tfidf import Tfidf
 from graphdb.graph import Graph
 from graphdb.schema import PAIR_STANCES
@@ -82,6 +84,10 @@ class PairStance(TextDetector):
         detector = cls._described(description, device)
         detector._tfidf, detector._heads, detector._common = tfidf, heads, description["common"]
         return detector
+
+    @cached_property
+    def _entailment(self) -> Entailment:
+        return Entailment()
 
     def _pairs(self, headlines: np.ndarray, bodies: np.ndarray) -> Pairs:
         return Pairs(headlines.tolist(), bodies.tolist(), self._encoder)

@@ -12,7 +12,6 @@ from gnn.text.download import opened_model
 
 MODEL = "cross-encoder/nli-MiniLM2-L6-H768"
 CLASSES = ("contradiction", "entailment", "neutral")
-WIDTH = 768
 
 _MOST_TOKENS = 112
 _MOST_CHARACTERS = 2_000
@@ -22,20 +21,19 @@ class Entailment:
     """Cached by content like sentence vectors, and likewise independent of the batch."""
 
     def __init__(self, cache_folder: Path | str | None = None) -> None:
-        self._cache = VectorCache(repr((ARITHMETIC_VERSION, MODEL, _MOST_TOKENS)), cache_folder)
+        self._cache = VectorCache(repr((ARITHMETIC_VERSION, MODEL, _MOST_TOKENS, CLASSES)), cache_folder)
 
-    def judge(self, premises: Sequence[str], hypotheses: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-        """For each pair, the logits of `CLASSES`, and the `WIDTH` numbers that the model drew them from."""
+    def judge(self, premises: Sequence[str], hypotheses: Sequence[str]) -> np.ndarray:
+        """For each pair, the logits of `CLASSES`."""
         pairs = [
             "\n".join(printable(text)[:_MOST_CHARACTERS] for text in pair)
             for pair in zip(premises, hypotheses, strict=True)
         ]
-        rows = np.zeros((0, len(CLASSES) + WIDTH), np.float32)
-        if pairs:
-            rows = self._cache.through(pairs, lambda missing: self._model(missing), "Comparing texts")
-        return rows[:, : len(CLASSES)], rows[:, len(CLASSES) :]
+        if not pairs:
+            return np.zeros((0, len(CLASSES)), np.float32)
+        return self._cache.through(pairs, lambda missing: self._model(missing), "Comparing texts")
 
-    def says_false(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    def says_false(self, texts: Sequence[str]) -> np.ndarray:
         """As `judge`, on whether each text calls something false."""
         return self.judge(texts, ["This is false."] * len(texts))
 
@@ -52,7 +50,6 @@ class Entailment:
             tokenised = tokenizer.encode_batch_fast([tuple(pair.split("\n")) for pair in pairs])
             states = bert.pooled([tokens.ids for tokens in tokenised], lambda layer: layer[:, 0])
             # In float64, so that rounding to float32 hides how the product was blocked.
-            logits = np.tanh(states.astype(float) @ dense[0].T + dense[1]) @ output[0].T + output[1]
-            return np.hstack([logits, states])
+            return np.tanh(states.astype(float) @ dense[0].T + dense[1]) @ output[0].T + output[1]
 
         return run

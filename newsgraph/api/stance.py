@@ -14,7 +14,7 @@ class StanceArea(Area):
     def stance(self, *, effort: str | None = None, redo: bool = False, device: str = "auto") -> pd.DataFrame:
         """Label the stance of new posts and their edges, and count the posts of each stance.
 
-        Your own model is used once you have trained one for the task `stance`. `effort` (fast, standard or thorough)
+        Your own model is used once you have trained one for the task `stance`. `effort` (fast or standard)
         picks one of the shipped models instead. `redo` labels every post again.
         """
         from analytics.stance.labelling import label_stances

@@ -12,7 +12,7 @@ app = typer.Typer()
 Effort = Annotated[
     str | None,
     typer.Option(
-        help="Use the shipped model at this effort: fast, standard or thorough.",
+        help="Use the shipped model at this effort: fast or standard.",
         show_default="your trained model, else by the number of posts",
     ),
 ]

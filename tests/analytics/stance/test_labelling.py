@@ -182,7 +182,7 @@ def test_a_graph_without_posts_is_left_alone(workspace, load):
     load(workspace, articles=ARTICLES)
     assert read_now(workspace) == 0
     assert not list_runs(workspace.store)
-    with pytest.raises(InputError, match="fast, standard, thorough"):
+    with pytest.raises(InputError, match="fast, standard"):
         workspace.stance(effort="best")
 
 

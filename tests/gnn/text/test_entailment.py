@@ -11,11 +11,11 @@ HYPOTHESES = ["The bridge is open.", "Someone is eating.", "The man is very hung
 def test_logits_agree_with_the_float_model_whatever_the_batch(tmp_path):
     from sentence_transformers import CrossEncoder
 
-    logits, _ = Entailment(tmp_path).judge(PREMISES, HYPOTHESES)
+    logits = Entailment(tmp_path).judge(PREMISES, HYPOTHESES)
     assert tuple(CLASSES[best] for best in logits.argmax(axis=1)) == CLASSES
     stock = CrossEncoder(str(model_folder(MODEL)), device="cpu").predict(list(zip(PREMISES, HYPOTHESES, strict=True)))
     np.testing.assert_allclose(logits, stock, atol=0.4)
-    np.testing.assert_array_equal(Entailment(tmp_path / "alone").judge(PREMISES[:1], HYPOTHESES[:1])[0], logits[:1])
+    np.testing.assert_array_equal(Entailment(tmp_path / "alone").judge(PREMISES[:1], HYPOTHESES[:1]), logits[:1])
 
 
 def test_sentences_end_where_a_reader_would_stop():
