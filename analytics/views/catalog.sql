@@ -5,6 +5,7 @@ CREATE TABLE account_numbers AS SELECT id, (row_number() OVER (ORDER BY id))::IN
 
 CREATE TABLE edges AS
 SELECT s.n AS story_n, a.n AS account_n, coalesce(stance, 'unknown') AS stance, e.created_at, post_id,
+       stance_origin = 'predicted' AS predicted,
        coalesce(delay, epoch(e.created_at) - epoch(coalesce(published_at, first_at))) AS delay
 FROM _engagements e
 JOIN story_numbers s ON e.article = s.id
@@ -16,6 +17,8 @@ ORDER BY story_n;
 CREATE TABLE stories AS
 SELECT n, id AS story, coalesce(title, text[:200], id) AS title, text[:1200] AS text,
        _articles.* EXCLUDE (id, title, text), coalesce(accounts, 0) AS accounts,
+       coalesce(verdict, CASE WHEN rumour_probability >= 0.5 THEN 'likely rumour'
+                              WHEN rumour_probability < 0.5 THEN 'likely no rumour' END, 'not scored') AS outlook,
        lower(concat_ws(' ', title, text[:200], id, source, event)) AS search
 FROM _articles JOIN story_numbers USING (id)
 LEFT JOIN (SELECT story_n AS n, count(DISTINCT account_n) AS accounts FROM edges GROUP BY ALL) USING (n)

@@ -42,7 +42,7 @@ _REVIEW = """(SELECT *, ln(2 + accounts) * greatest(
               FROM stories WHERE label IS NULL)"""
 
 LISTS = {
-    "stories": Listing("stories", _STORY_COLUMNS, "-fake_probability", "accounts DESC"),
+    "stories": Listing("stories", _STORY_COLUMNS, "-accounts", "accounts DESC"),
     "sources": Listing(
         "sources",
         ("source", "factuality_score", "predicted_factuality", "factuality", "predicted_bias", "bias", "stories"),
@@ -76,7 +76,7 @@ def list_page(
     if name not in LISTS:
         raise InputError(f"There is no list '{name}'. Choose from {', '.join(LISTS)}.")
     listing, words = LISTS[name], search.lower().split()
-    sort = sort or listing.sort
+    sort = sort or (_story_order(catalog) if name == "stories" else listing.sort)
     if (column := sort.removeprefix("-")) not in listing.columns:
         raise InputError(f"Cannot sort {name} by '{column}'. Choose from {', '.join(listing.columns)}.")
     if page < 1 or not 1 <= size <= MAX_PAGE_SIZE or len(words) > MAX_SEARCH_WORDS:
@@ -99,6 +99,11 @@ def list_page(
     )
     summary = {"search": search, "sort": sort, "page": page, "pages": pages, "total": total}
     return Content(name, summary, {"rows": rows})
+
+
+def _story_order(catalog: Catalog) -> str:
+    scored = {run.task for run in catalog.runs if run.kind == "score"}
+    return next((f"-{task}_probability" for task in ("fake", "rumour") if task in scored), LISTS["stories"].sort)
 
 
 def top(catalog: Catalog, name: str, count: int) -> pa.Table:

@@ -28,7 +28,8 @@ def story(catalog: Catalog, id: str) -> Content:
     tables = {
         "cascade": cascade.drop_columns("total"),
         "timeline": catalog.table(
-            f"""SELECT CASE {_WINDOW} ELSE {len(_WINDOWS)} END AS "window", stance, count(*) AS engagements
+            f"""SELECT CASE {_WINDOW} ELSE {len(_WINDOWS)} END AS "window", stance, count(*) AS engagements,
+                       count(*) FILTER (predicted) AS predicted
                 FROM edges WHERE story_n = {n} AND delay IS NOT NULL GROUP BY ALL ORDER BY ALL"""
         ),
         "attention": catalog.table(
@@ -70,8 +71,10 @@ def account(catalog: Catalog, id: str) -> Content:
     summary = catalog.node("accounts", id)
     n = summary.pop("n")
     engagements = catalog.table(
-        f"""SELECT story, title, verdict, stance, edges.created_at FROM edges JOIN stories ON story_n = n
-            WHERE account_n = {n} ORDER BY edges.created_at DESC NULLS LAST, n LIMIT {LISTED}"""
+        f"""SELECT story, title, verdict, stance, times, created_at
+            FROM (SELECT story_n AS n, stance, count(*) AS times, max(created_at) AS created_at FROM edges
+                  WHERE account_n = {n} GROUP BY ALL ORDER BY created_at DESC NULLS LAST, n, stance LIMIT {LISTED})
+            JOIN stories USING (n) ORDER BY created_at DESC NULLS LAST, n, stance"""
     )
     tables = {
         "engagements": engagements,

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from analytics.views.catalog import ID_COLUMNS, Catalog
 from analytics.views.content import Content
@@ -16,7 +17,7 @@ _BARS = 90
 _STEPS = {"minute": 60, "10 minutes": 600, "hour": 3_600, "3 hours": 10_800, "12 hours": 43_200, "day": 86_400}
 _STEPS |= {"week": 7 * 86_400, "30 days": 30 * 86_400, "year": 365 * 86_400}
 _MAP_COLUMNS = {
-    "stories": "title, coalesce(verdict, label, 'unknown') AS class",
+    "stories": "title, outlook AS class",
     "sources": "coalesce(factuality, predicted_factuality, 'unknown') AS class",
     "accounts": "handle, if(risk IS NULL, 'unknown', if(risk >= 0.5, 'higher risk', 'lower risk')) AS class",
 }
@@ -30,6 +31,8 @@ def overview(catalog: Catalog, rows: int = 6) -> Content:
         summary |= {"clusters": catalog.counts["clusters"], "activity_step": step} | _model(catalog)
         summary["synthetic"] = len(catalog.table("FROM sources WHERE source = $id", {"id": TELLTALE_SOURCE})) > 0
         tables = {name: top(catalog, name, rows) for name in ID_COLUMNS}
+        # Nobody is put on show without a reason.
+        tables["accounts"] = tables["accounts"].filter(pc.field("risk") > 0)
         catalog.remembered[key] = Content("overview", summary, {"activity": activity} | tables)
     return catalog.remembered[key]
 
@@ -64,7 +67,7 @@ def _activity(catalog: Catalog) -> tuple[str, pa.Table]:
     name = next((name for name, seconds in _STEPS.items() if (last - first) / seconds <= _BARS), "year")
     return name, catalog.table(
         """SELECT to_timestamp(floor(epoch(created_at) / $step) * $step) AS time,
-                  coalesce(verdict, 'not scored') AS verdict, count(*) AS engagements
+                  outlook AS verdict, count(*) AS engagements
            FROM edges JOIN stories ON story_n = n WHERE epoch(created_at) BETWEEN $first - $step AND $last + $step
            GROUP BY ALL ORDER BY ALL""",
         {"step": _STEPS[name], "first": first, "last": last},

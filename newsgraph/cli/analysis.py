@@ -67,8 +67,10 @@ def _summarise(workspace: Workspace, analysis: Analysis, *, as_json: bool) -> No
         print(to_json([{"table": name, **row} for name, table in tables for row in to_records(table)]))
         return
     for name, (title, columns) in _SUMMARY.items():
-        if len(table := getattr(analysis, name)):
-            show(table[:_TOP].filter(columns), title)
+        table = getattr(analysis, name)[:_TOP]
+        # Nobody is put on show without a reason.
+        if len(table := table[table["risk"] > 0] if name == "accounts" else table):
+            show(table.filter(columns), title)
     commands = [["serve"], ["articles", "--limit", "20"], ["query"]]
     for story in analysis.articles["id"][:1]:
         commands[2:] = [["explain", story], ["query", "first-sharers", "-p", f"story={story}"]]

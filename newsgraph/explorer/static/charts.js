@@ -12,7 +12,9 @@ function placePosts(posts) {
     const inner = (responses.get(post.node) ?? []).toSorted((a, b) => a.below - b.below).map(disc);
     return inner.length ? { children: [{ post }, ...inner] } : { post };
   };
-  const packed = d3.pack().radius(() => 1).padding(0.5)(d3.hierarchy(disc({ node: null })));
+  // Several threads hang from a mark for the story itself; a single one needs none.
+  const roots = responses.get(null);
+  const packed = d3.pack().radius(() => 1).padding(0.5)(d3.hierarchy(disc(roots.length > 1 ? { node: null } : roots[0])));
   return new Map(packed.leaves().map(({ data, x, y }) => [data.post.node, { x, y }]));
 }
 
@@ -66,7 +68,8 @@ function cascade(posts, figure, paint) {
     const links = posts.slice(0, count).map((post) => ({ source: `${post.parent}`, target: `${post.node}` }));
     const lineStyle = { color: ink("grey"), opacity: posts.length > 300 ? 0.2 : 0.45, curveness: 0.15 };
     const options = { layout: "none", preserveAspect: true, label: { show: false }, nodeScaleRatio: 0.4, lineStyle };
-    return network([{ ...story, itemStyle: { color: ink("text") } }, ...shown], links, options);
+    const centre = places.has(null) ? [{ ...story, itemStyle: { color: ink("text") } }] : [];
+    return network([...centre, ...shown], links, options);
   };
 }
 

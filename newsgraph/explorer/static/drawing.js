@@ -6,6 +6,7 @@ const MARKS = {
   share: ["sky", "circle"], support: ["blue", "rect"], deny: ["red", "triangle"], query: ["amber", "diamond"],
   comment: ["grey", "circle"], unknown: ["faint", "circle"],
   "likely fake": ["red", "triangle"], "likely real": ["blue", "circle"], "not enough evidence": ["grey", "diamond"],
+  "likely rumour": ["amber", "diamond"], "likely no rumour": ["blue", "circle"],
   fake: ["red", "triangle"], real: ["blue", "circle"], unverified: ["amber", "diamond"],
   low: ["red", "triangle"], mixed: ["amber", "diamond"], high: ["blue", "circle"],
   "higher risk": ["red", "triangle"], "lower risk": ["sky", "circle"],

@@ -66,7 +66,7 @@ def test_markup_in_posts_stays_text(page, client, hostile):
     expect(page.get_by_role("heading", level=1)).to_have_text(hostile)
     drawn(page)
     tip = "echarts.getInstanceByDom(document.querySelector('.cascade .canvas')).dispatchAction"
-    page.evaluate(f"{tip}({{type: 'showTip', seriesIndex: 0, dataIndex: 1}})")
+    page.evaluate(f"{tip}({{type: 'showTip', seriesIndex: 0, dataIndex: 0}})")
     expect(page.locator(".tip b")).to_have_text(hostile)
 
     page.locator(".posts a").click()
