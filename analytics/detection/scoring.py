@@ -50,7 +50,7 @@ def score(
         prediction = detector.predict(graph, wanted, embed=embed)
         rows = spec.results(graph, wanted, prediction)
     results = _with_embeddings(spec, rows, prediction.embeddings, whole=whole) if embed else {spec.table: rows}
-    if task == "fake":
+    if embed:
         results["attention"] = _most_attended(prediction.evidence.get("attention"))
     run = Run("score", task, trained.model, data_version, {"whole": whole}, {"items": len(rows)}, trained.id)
     with step("Writing the scores back"):
