@@ -5,8 +5,8 @@
     python -m benchmarks.fang_epoch /tmp/faknow/bin/python
 
 FaKnow needs two files that the public data lacks, so both get the same stand-ins: 100 random features for each
-node and 200,000 random follows. Both run at the same batch size, and neither's time includes loading or
-validation. Otherwise newsgraph has its default settings, so it also reads text and writes checkpoints.
+node and 200,000 random follows. The peer runs at newsgraph's batch size, and at its own default. Neither's time
+includes loading or validation. newsgraph has its default settings, so it also reads text and writes checkpoints.
 """
 
 import argparse
@@ -29,6 +29,7 @@ from graphdb.progress import Advance, listener
 from newsgraph import Workspace
 
 EPOCHS = 6
+PEERS_BATCH_SIZE = 32
 
 
 def write_input(folder: Path) -> None:
@@ -75,10 +76,12 @@ def main() -> None:
         workspace.ingest(data)
         # Ours runs on both sides of the peer, so that a change in the machine's load shows.
         before = our_epoch(workspace, arguments.batch_size)
-        peer = peer_epoch(arguments.peer_python, data, arguments.batch_size, arguments.peer_anchors)
+        sizes = dict.fromkeys([arguments.batch_size, PEERS_BATCH_SIZE])
+        peers = {size: peer_epoch(arguments.peer_python, data, size, arguments.peer_anchors) for size in sizes}
         after = our_epoch(workspace, arguments.batch_size)
-    print(f"CPU s an epoch: FaKnow {peer:.1f}; newsgraph {before:.2f} before it and {after:.2f} after")
-    print(f"newsgraph takes 1/{2 * peer / (before + after):.0f} of FaKnow's time")
+    print(f"newsgraph, batches of {arguments.batch_size}: {before:.2f} and {after:.2f} CPU s an epoch")
+    for size, seconds in peers.items():
+        print(f"FaKnow, batches of {size}: {seconds:.1f} CPU s, {2 * seconds / (before + after):.0f} times as long")
 
 
 if __name__ == "__main__":
