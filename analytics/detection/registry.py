@@ -23,6 +23,8 @@ class Model:
     tasks: tuple[str, ...]
     extras: str | None = None
     """A function of a `fitting.Lesson` and the detector that returns further keyword arguments for its `fit`."""
+    after_training: str | None = None
+    """A function of the store, the training run and the fitted detector that writes back what the fit found."""
 
 
 ARTICLE_TASKS = ("fake", "rumour", "veracity", "rumour_class")
@@ -40,7 +42,18 @@ TASKS = {
 }
 
 MODELS = {
-    "blend": Model("analytics.detection.blend.detector:BlendDetector", ARTICLE_TASKS),
+    "blend": Model(
+        "analytics.detection.blend.detector:BlendDetector",
+        ARTICLE_TASKS,
+        "analytics.weak.labels:weak_labels_for",
+        "analytics.weak.labels:write_back",
+    ),
+    "wefend": Model(
+        "gnn.wefend.detector:WefendDetector",
+        ("fake", "rumour"),
+        "analytics.weak.labels:reports_for",
+        "analytics.weak.labels:write_back",
+    ),
     "fang": Model("gnn.fang.detector:FangDetector", ARTICLE_TASKS),
     "mfan": Model("gnn.mfan.detector:MfanDetector", ARTICLE_TASKS),
     "svm": Model("gnn.baselines.svm:SvmDetector", ARTICLE_TASKS),

@@ -37,6 +37,8 @@ def train(
     metrics = measured | {"labels": len(labels), "labels_digest": labels_digest(labels)}
     run = Run("train", task, model, data_version, detector.settings() | {"seed": seed}, metrics)
     save_model(store, run, detector.save())
+    if after_training := find_model(model, task).after_training:
+        resolve_name(after_training)(store, run, detector)
     return run
 
 

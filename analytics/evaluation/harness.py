@@ -62,7 +62,11 @@ class Trial:
         if len(fold.validation):
             labels = labels.append_column("validation", pa.array(np.isin(fold.seen, fold.validation)))
         graph = until(self.graph, fold.cut) if fold.cut else self.graph
-        return Lesson(self.store, self.task, graph, labels, self.ids(fold.test), fold.cut)
+        held_out, sets = fold.test, self.items["similar"].to_numpy()
+        if self.protocol.group_similar:
+            # Copies that were dropped from training must not come back by another way, such as with weak labels.
+            held_out = np.flatnonzero(np.isin(sets, sets[fold.test]))
+        return Lesson(self.store, self.task, graph, labels, self.ids(held_out), fold.cut)
 
     def run(self, model: str, settings: Mapping[str, Any] | None = None, *, device: str = "auto") -> Scored:
         """Fit a model or a baseline afresh in each fold, and predict that fold's test part."""

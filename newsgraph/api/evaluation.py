@@ -23,12 +23,14 @@ class EvaluationArea(Area):
         device: str = "auto",
         plot: str | Path | None = None,
         predictions: str | Path | None = None,
+        drift: bool = False,
         **protocol: Any,
     ) -> pd.DataFrame:
         """Measure one or more models on held-out labels: a row of figures for each, then for each baseline.
 
         `protocol` takes `folds`, `repeats`, `scheme`, `cut`, `group_similar`, `similarity`, `label_share`, `hours`
         and `seed`. `plot` and `predictions` name files to write. The graph and its models stay as they are.
+        `drift` instead measures `wefend`'s content model and report model, on the training period and on a later one.
         """
         from analytics.evaluation.harness import evaluate
         from analytics.evaluation.protocol import Protocol
@@ -41,6 +43,14 @@ class EvaluationArea(Area):
         if predictions:
             check_destination(Path(predictions))
         models = [model] if isinstance(model, str) else model or []
+        if drift:
+            from analytics.weak.drift import check_request, drift_study
+
+            check_request(models, split, predictions)
+            picture = Path(plot) if plot else None
+            return to_frame(
+                drift_study(self.store, task, Protocol("time", **protocol), settings or {}, device, picture)
+            )
         evaluation = evaluate(
             self.store, task=task, models=models, protocol=Protocol(split, **protocol), settings=settings, device=device
         )

@@ -39,6 +39,10 @@ def evaluate(
     similarity: Annotated[float, typer.Option(help="The cosine that makes a near-duplicate.")] = Protocol.similarity,
     label_share: Annotated[float, typer.Option(help="Use this share of the training labels.")] = Protocol.label_share,
     hours: Annotated[float | None, typer.Option(help="Use only each story's first hours of engagement.")] = None,
+    drift: Annotated[
+        bool,
+        typer.Option("--drift", help="Test a content model and a report model on the same period and a later one."),
+    ] = False,
     settings: Settings = None,
     seed: Seed = 0,
     device: Device = "auto",
@@ -62,6 +66,7 @@ def evaluate(
         device=device,
         plot=plot,
         predictions=predictions,
+        drift=drift,
         folds=folds,
         repeats=repeats,
         scheme=scheme,
@@ -74,15 +79,23 @@ def evaluate(
     )
     if as_json or output:
         emit(table, as_json=as_json, output=output)
+    elif drift:
+        _show_drift(table.to_dict("records"))
     else:
         _show_figures(table.to_dict("records"))
 
 
+def _show_drift(rows: list[dict[Any, Any]]) -> None:
+    show(
+        [{"model": row["model"], "period": row["period"]} | _intervals(row) for row in rows],
+        f"Drift: {rows[0]['tested']:,} articles tested in each period, with 95% intervals",
+    )
+
+
 def _show_figures(rows: list[dict[Any, Any]]) -> None:
-    headings = {"auc": "AUC", "macro_f1": "macro-F1", "accuracy": "accuracy", "ece": "calibration error"}
     first = rows[0]
     show(
-        [{"model": row["model"]} | {text: _interval(row, name) for name, text in headings.items()} for row in rows],
+        [{"model": row["model"]} | _intervals(row) for row in rows],
         f"Task {first['task']}, split {first['split']}: {first['tested']:,} items tested, with 95% intervals",
     )
     classes = [name.removeprefix("f1_") for name in first if name.startswith("f1_")]
@@ -93,6 +106,11 @@ def _show_figures(rows: list[dict[Any, Any]]) -> None:
         if not (isnan(row[f"f1_{name}"]) or is_part(row["model"]))
     ]
     show(by_class, "By class")
+
+
+def _intervals(row: dict[str, Any]) -> dict[str, str | None]:
+    headings = {"auc": "AUC", "macro_f1": "macro-F1", "accuracy": "accuracy", "ece": "calibration error"}
+    return {text: _interval(row, name) for name, text in headings.items()}
 
 
 def _interval(row: dict[str, Any], name: str) -> str | None:

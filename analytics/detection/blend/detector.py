@@ -44,6 +44,8 @@ class BlendSettings(Settings):
     """A sentence-transformers name or folder; `auto` chooses by language, and `none` leaves only TF-IDF."""
     fang_epochs: int = between(10, 0)
     """0 leaves FANG out, and with it the embeddings and the attention."""
+    weak_labels: bool = False
+    """Also learn from what readers' reports say about the articles that have no label."""
 
     # For a story of an event that has no labels.
     content_only: bool = False
@@ -63,7 +65,10 @@ class BlendDetector:
     classes: list[str]
     _fang: Representation
     _labelled: pa.Table
-    """The labelled articles' `id`, `label` and `fold`, and the `audience` size that each had in training."""
+    """The labelled articles' `id`, `label` and `fold`, and the `audience` size that each had in training.
+
+    Those that had only a weak label come last, with an empty `label`.
+    """
     _process: Process
     _heads: list[Head]
     """The usual one and, where the labels span events, that for an event without labels."""
@@ -72,17 +77,25 @@ class BlendDetector:
         self._seed, self._device = seed, device
         self._settings = BlendSettings.of(_TASK_DEFAULTS.get(task, {}) | settings)
         self._reader = Reader(self._settings.text_model, device)
+        self.weak_labels: pa.Table | None = None
 
     def settings(self) -> dict[str, Any]:
         return {"seed": self._seed, **asdict(self._settings)}
 
-    def fit(self, graph: Graph, labels: pa.Table, classes: Sequence[str]) -> dict[str, Any]:
+    def fit(
+        self, graph: Graph, labels: pa.Table, classes: Sequence[str], weak: pa.Table | None = None
+    ) -> dict[str, Any]:
+        """`weak` has rows of `id`, `weak_probability` and `weak_kept`. They teach, but never weigh or calibrate."""
         if "validation" in labels.column_names:
             # Nothing here stops early, and to learn from those rows would be to use more labels than allowed.
             labels = labels.filter(~labels["validation"].fill_null(False).to_numpy())
         self.classes, audience = list(classes), Audience(graph)
-        self._labelled = self._arrange(graph, labels, audience)
-        ids, numbers = self._labelled["id"].combine_chunks(), class_numbers(self._labelled, classes)
+        self.weak_labels, given, taught = weak, len(labels), labels.select(["id", "label"])
+        if weak is not None:
+            kept = weak.filter(weak["weak_kept"]).select(["id"])
+            taught = pa.concat_tables([taught, kept], promote_options="permissive")
+        self._labelled = self._arrange(graph, taught, audience)
+        ids, numbers = self._labelled["id"].combine_chunks(), class_numbers(self._labelled[:given], classes)
         self._fang = Representation.fit(
             graph,
             labels,
@@ -95,12 +108,16 @@ class BlendDetector:
         with step("Weighing the evidence"):
             views, _ = self._read(graph, ids, audience)
             truth = np.eye(len(classes))[numbers]
+            if weak is not None:
+                second = weak["weak_probability"].to_numpy()[positions(ids[given:], weak["id"])]
+                truth = np.vstack([truth, np.column_stack([1 - second, second])])
             self._process = Process.over(views)
-            usual, held_out = fit_usual(self._process, truth, self._labelled["fold"].to_numpy())
+            usual, held_out = fit_usual(self._process, truth, self._labelled["fold"].to_numpy(), given)
             self._heads = [usual]
             if views["event"].shape[1] >= _FEWEST_EVENTS:
                 self._heads.append(self._fit_for_new_events(truth, usual.weights))
-        return quick_figures(numbers, held_out) | {"weights": usual.weights}
+        counts = {} if weak is None else {"weak_labels": len(weak), "kept": len(ids) - given}
+        return quick_figures(numbers, held_out) | counts | {"weights": usual.weights}
 
     def neighbourhood(self, graph: Graph, ids: pa.Array) -> Graph:
         return Nearby(graph, ids, self._fang.neighbourhood(graph, ids))
@@ -173,7 +190,8 @@ class BlendDetector:
         spread = sum_by(positions(engagements["article"], graph["articles"]["id"]), reactions, len(graph["articles"]))
         text = digest_rows(articles.select(["headline"]))
         whole = mix(self._seed, text, digest_rows(articles.select(["host", "path"])), spread[rows])
-        order = np.lexsort((class_numbers(labels, self.classes), whole))
+        numbers = positions(labels["label"], pa.array(self.classes))
+        order = np.lexsort((numbers, whole, numbers < 0))
         keys = np.where(articles["headline"].to_numpy() == "", whole, mix(self._seed, text))
         folds = np.unique(keys, return_inverse=True)[1] % _FOLDS
         columns = {"id": labels["id"], "label": labels["label"], "fold": folds}

@@ -32,10 +32,14 @@ def trust(sums: np.ndarray) -> np.ndarray:
     return np.clip(1 + sums[..., -1:], *_TRUST_RANGE)
 
 
-def fit_usual(process: Process, truth: np.ndarray, folds: np.ndarray) -> tuple[Head, np.ndarray]:
-    """The head for one-hot labels, and the probabilities that each labelled article gets without its fold."""
+def fit_usual(process: Process, truth: np.ndarray, folds: np.ndarray, given: int) -> tuple[Head, np.ndarray]:
+    """The head for rows of class probabilities, and what each of the first `given` gets without its fold.
+
+    Those alone weigh the terms and calibrate, as the rest are weak labels.
+    """
     targets = truth - truth.mean(axis=0)
-    weights, noise = weigh_terms(process.anchor_kernels(), targets[:ANCHORS])
+    kernels = {name: kernel[:given, :given] for name, kernel in process.anchor_kernels().items()}
+    weights, noise = weigh_terms(kernels, targets[: min(given, ANCHORS)])
     coefficients = np.zeros((len(truth), folds.max() + 2, truth.shape[1] + 1), np.float32)
     held_out, parts = np.zeros_like(targets), process.parts()
     for part in parts:
@@ -47,8 +51,8 @@ def fit_usual(process: Process, truth: np.ndarray, folds: np.ndarray) -> tuple[H
             coefficients[part, variant] = solved / len(parts)
             sums = kernel[rows] @ solved
             held_out[part[rows]] = sums[:, :-1] * trust(sums)
-    calibration = Calibration.fit(held_out, truth)
-    return Head(weights, coefficients, calibration), calibration.probabilities(held_out)
+    calibration = Calibration.fit(held_out[:given], truth[:given])
+    return Head(weights, coefficients, calibration), calibration.probabilities(held_out[:given])
 
 
 def _solve_without(rows: np.ndarray, kernel: np.ndarray, inverse: np.ndarray, targets: np.ndarray) -> np.ndarray:

@@ -18,6 +18,7 @@ class Reasons:
 
     def __init__(self, labelled: pa.Table, classes: Sequence[str]) -> None:
         self._stories, self._classes = labelled.select(["id", "label"]).rename_columns(["story", "label"]), classes
+        self._given = labelled["label"].is_valid().to_numpy()
         self._shares: list[dict] = []
         self._nearest: list[dict] = []
 
@@ -39,8 +40,8 @@ class Reasons:
             if shares[at]
         ]
 
-        # A story in the article's own fold has no coefficient, and is no reason.
-        likeness = by_kind.sum(axis=0) * logits.any(axis=1)
+        # A story in the article's own fold has no coefficient, and is no reason. A weak label is not shown as one.
+        likeness = by_kind.sum(axis=0) * logits.any(axis=1) * self._given
         rows = np.argsort(-likeness, kind="stable")[: min(_STORIES, (likeness > 0).sum())]
         self._nearest += [
             {"id": id, **story, "likeness": likeness[row], "alike_in": kinds[by_kind[:, row].argmax()]}
