@@ -21,7 +21,7 @@ def fill(workspace: Workspace, size: int, labels: int) -> None:
         return np.char.add(prefix, np.searchsorted(shares, random.uniform(0, shares[-1], count)).astype(str))
 
     words = ["".join(letters) for letters in random.choice(list("etaoinsrhldcum"), (20_000, 5))]
-    titles = np.array(words)[popular("", len(words), 1, stories * 8).astype(int)].reshape(stories, 8)
+    titles = np.array(words)[popular("", len(words), 1.0, stories * 8).astype(int)].reshape(stories, 8)
     articles = {
         "id": [f"a{number}" for number in range(stories)],
         "title": [" ".join(title) for title in titles],
