@@ -13,6 +13,7 @@ from analytics.propagation.cascades import rank_cascades
 from analytics.propagation.communities import rank_communities
 from analytics.sources.listing import rank_sources
 from analytics.stance.labelling import label_stances
+from analytics.weak.listing import refresh_weak_labels
 from graphdb.errors import InputError
 from graphdb.store import Store
 from ingest.load import load_files
@@ -24,6 +25,7 @@ from ingest.sample.week import TELLTALE_SOURCE, write_sample
 def analyse(store: Store, *, device: str = "auto") -> dict[str, pa.Table]:
     """Bring every result up to date, and return the ranked tables by name."""
     label_stances(store, device=device)
+    refresh_weak_labels(store, device=device)
     return {
         "articles": rank_articles(store, device=device),
         "cascades": rank_cascades(store),

@@ -16,6 +16,7 @@ from newsgraph.api.propagation import PropagationArea
 from newsgraph.api.sources import SourcesArea
 from newsgraph.api.stance import StanceArea
 from newsgraph.api.studies import StudiesArea
+from newsgraph.api.weak import WeakArea
 
 
 class Workspace(
@@ -29,6 +30,7 @@ class Workspace(
     PropagationArea,
     StanceArea,
     StudiesArea,
+    WeakArea,
     ExplorerArea,
     LikenessArea,
     AdminArea,

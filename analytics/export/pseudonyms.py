@@ -12,7 +12,7 @@ from graphdb.tables import Column, Table
 # A post's id leads to its author, and a rating's or cluster's is a digest of things that can be guessed.
 _PREFIXES = {"users": "account", "posts": "post", "articles": "story", "ratings": "rating", "clusters": "cluster"}
 _UNDECLARED_IDS = {"post_id": "posts", "key": "posts", "cluster": "clusters"}
-_PLAIN_TEXT = {"verdict", "event", "predicted_rumour_class", "kinds"}
+_PLAIN_TEXT = {"verdict", "value", "event", "predicted_rumour_class", "kinds"}
 # A linked story is an outlet's publication. A claim's words are some account's post.
 _KEPT_WHEN_PUBLISHED = {"url", "title"}
 _FINGERPRINTS = {("users", "created_at"), ("users", "followers"), ("posts", "stance_basis")}

@@ -17,7 +17,7 @@ app = typer.Typer()
 
 _TOP = 5
 _SUMMARY = {
-    "articles": ("Top stories", ["title", "accounts", "fake_probability", "rumour_probability", "verdict"]),
+    "articles": ("Top stories", ["title", "accounts", "fake_probability", "rumour_probability", "verdict", "label"]),
     "pictures": ("Reused pictures", ["title", "stories", "events"]),
     "sources": ("Top sources", ["id", "articles", "factuality_score", "factuality", "predicted_factuality"]),
     "clusters": ("Accounts acting in step", ["id", "size", "bursts", "kinds"]),
@@ -70,7 +70,8 @@ def _summarise(workspace: Workspace, analysis: Analysis, *, as_json: bool) -> No
         table = getattr(analysis, name)[:_TOP]
         # Nobody is put on show without a reason.
         if len(table := table[table["risk"] > 0] if name == "accounts" else table):
-            show(table.filter(columns), title)
+            named = table.assign(title=table["title"].fillna(table["id"])) if name == "articles" else table
+            show(named.filter(columns), title)
     commands = [["serve"], ["articles", "--limit", "20"], ["query"]]
     for story in analysis.articles["id"][:1]:
         commands[2:] = [["explain", story], ["query", "first-sharers", "-p", f"story={story}"]]

@@ -16,6 +16,7 @@ _AREAS = [
     "loading",
     "stance",
     "detection",
+    "weak",
     "evaluation",
     "studies",
     "sources",
@@ -23,7 +24,6 @@ _AREAS = [
     "propagation",
     "graph",
     "explorer",
-    "studies",
     "likeness",
     "admin",
 ]
