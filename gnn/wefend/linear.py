@@ -60,10 +60,12 @@ class LinearClassifier(Classifier):
         return Encodings(linalg.solve_triangular(root, likeness.T, lower=True, overwrite_b=True).T, terms)
 
     def fitted(self, inputs: Encodings, course: Course) -> Self:
-        """Scores become probabilities by Platt's method, on given labels that were left out in turn."""
+        """Scores become probabilities by Platt's method, on labels that were left out in turn.
+
+        The weak ones count in that too, as they alone tell the classes' shares in the latest period.
+        """
         examples, weights = course.weighted(self.settings)
-        given, penalty = course.given, _REPORT_PENALTY if self.of_reports else PENALTY
-        folds = np.append(given.folds(_CALIBRATION_FOLDS, self.seed), np.full(len(course.weak), -1))
+        folds, penalty = examples.folds(_CALIBRATION_FOLDS, self.seed), _REPORT_PENALTY if self.of_reports else PENALTY
         seen, held_out = inputs[examples.rows], np.zeros(len(examples))
         for fold in range(_CALIBRATION_FOLDS):
             solved = ridge(seen, examples, weights * (folds != fold), penalty, 1e-2)
@@ -71,7 +73,7 @@ class LinearClassifier(Classifier):
         fitted = copy(self)
         fitted._arrays = self._arrays | {
             "weights": ridge(seen, examples, weights, penalty),
-            "calibration": platt(held_out[: len(given)], given.targets),
+            "calibration": platt(held_out, examples.targets),
         }
         return fitted
 

@@ -70,7 +70,7 @@ class WefendSettings(Settings):
     """How often each bag is played. The plays are each other's baseline."""
     prior: float = between(6.0, 0, 100)
     """How firmly the selector starts from keeping labels that are confident and that the detector does not dispute."""
-    restraint: float = between(2e-4, 0)
+    restraint: float = between(1e-4, 0)
     """The penalty on straying from that start. Without it, a few hundred labels' noise makes it keep all or nothing."""
     tau: float = between(0.05, 0, 1)
     selector_rate: float = between(0.02, 0, 1)
