@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from graphdb.errors import InputError
 from graphdb.progress import step
 from graphdb.store import Store
+from ingest.derive.corrections import drop_corrected_ratings
 from ingest.derive.deletions import delete_posts
 from ingest.derive.follows import settle_follows
 from ingest.derive.links import drop_unused_links, link_articles, settle_articles
@@ -126,5 +127,7 @@ def _derive(load: Load) -> None:
     about_them = store.read("about", ["post"], {"article": articles})["post"]
     rebuild_threads(store, pa.chunked_array([*load.named("posts").chunks, *about_them.chunks], pa.string()))
     drop_unused_links(store, load.named("unlinked"))
+    if replaced := drop_corrected_ratings(store, load.named("own ratings"), load.named("ratings")):
+        load.report.note(f"Earlier undated ratings that the same rater's new ones replace: {replaced:,}.")
     if timed := [*articles.chunks, *load.named("engagements").chunks]:
         time_given_engagements(store, pa.chunked_array(timed))

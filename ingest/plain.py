@@ -5,9 +5,6 @@ from dataclasses import dataclass
 from graphdb.schema import TABLES
 from graphdb.tables import Column
 
-OWN_FORMAT = "table"
-"""The format of a plain table that the user supplies as such."""
-
 
 @dataclass(frozen=True)
 class Plain:

@@ -30,6 +30,11 @@ class Sink:
         """`with out.guard:` rejects the current line if the block raises, and takes back its counted rows."""
         self.main_table = table
         """The table under which rejections and skips are counted."""
+        self.corrects = False
+        """Whether the file is the user's own, so that its links and undated ratings replace those loaded earlier.
+
+        Two exports of one post differ only in how much they show of it.
+        """
         self._load, self._label, self._format = load, label, format
         self._dialect = Dialect(load.options, label)
         self._media = Media(load)
@@ -127,7 +132,10 @@ class Sink:
         if tally:
             for place, reason in faults.items():
                 self._load.report.reject(tally, origin(place), reason)
-        self._load.add(table, self._media.stored(table, valid, lambda place: origin(places[place])), tally)
+        valid = self._media.stored(table, valid, lambda place: origin(places[place]))
+        if self.corrects and tally and table in ("posts", "ratings") and len(valid):
+            self._load.name(f"own {table}", valid["id"])
+        self._load.add(table, valid, tally)
 
     def _tally(self, table: str) -> Tally:
         return self._load.report.tally(self._label, self._format, table)

@@ -15,7 +15,7 @@ from ingest.derive.deletions import known_as_deleted, remember_deletions
 from ingest.derive.follows import targets_sources
 from ingest.limits import MEGABYTE
 from ingest.options import Options
-from ingest.plain import OWN_FORMAT, PLAIN
+from ingest.plain import PLAIN
 from ingest.report import Report, Tally
 
 FLUSH_BYTES = 256 * MEGABYTE
@@ -48,7 +48,8 @@ class Load:
 
         Whatever follows from the input is worked out from these, so that a load that was killed half way is
         completed by running it again. For `engagements` they are the articles; for `about`, the posts given one;
-        for `unlinked`, the articles that a corrected post has left.
+        for `unlinked`, the articles that a corrected post has left. `own posts` and `own ratings` are those that
+        may correct earlier ones.
         """
         return pa.chunked_array(self._named[table], pa.string())
 
@@ -95,8 +96,11 @@ class Load:
             self.name(table, rows[_NAMING[table]])
         loaded, conflicting = np.zeros(len(rows), bool), np.zeros(len(rows), bool)
         parts = self._parts(table, rows)
-        if table == "posts" and self._may_correct:
-            conflicting |= self._unlink_corrected(batches, rows["id"])
+        if table == "posts" and self._may_correct and len(own := self.named("own posts")):
+            own = own.filter(pc.is_in(own, rows["id"]))
+            stale = unlink_corrected(self.store, own, self._given_articles, self.links)
+            self.name("unlinked", stale["article"])
+            conflicting |= pc.is_in(rows["id"], stale["post"]).to_numpy()
         for target, places, part in parts:
             finish = _as_originals if target == "posts" else None
             changes: Changes = self.store.upsert(target, part, fill_only=implied, finish=finish)
@@ -107,16 +111,6 @@ class Load:
             if batch.tally:
                 batch.tally.loaded += int(loaded[own].sum())
                 batch.tally.conflicts += int(conflicting[own].sum())
-
-    def _unlink_corrected(self, batches: list[_Batch], ids: pa.ChunkedArray) -> np.ndarray:
-        """Only a user's own table corrects a post: two exports of one differ in how much they show of it."""
-        own = [batch.rows["id"] for batch in batches if batch.tally and batch.tally.format == OWN_FORMAT]
-        if not own:
-            return np.zeros(len(ids), bool)
-        posts = pa.chunked_array([chunk for column in own for chunk in column.chunks], pa.string())
-        stale = unlink_corrected(self.store, posts, self._given_articles, self.links)
-        self.name("unlinked", stale["article"])
-        return pc.is_in(ids, stale["post"]).to_numpy()
 
     def _parts(self, table: str, rows: pa.Table) -> list[tuple[str, np.ndarray, pa.Table]]:
         """The stored tables that these rows go to, each with the places of the rows that it takes."""

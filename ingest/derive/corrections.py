@@ -1,4 +1,4 @@
-"""A post that is loaded again with another article or other links is no longer about the earlier ones."""
+"""What a table that the user has corrected and loaded again takes back: posts' links, and undated ratings."""
 
 import pyarrow as pa
 
@@ -6,6 +6,7 @@ from graphdb.sql import sql
 from graphdb.store import Store
 from ingest.derive.claims import claim_id
 from ingest.derive.links import pages_at
+from ingest.labels.resolve import judgements
 
 
 def unlink_corrected(store: Store, posts: pa.ChunkedArray, given: list[pa.Table], links: list[pa.Table]) -> pa.Table:
@@ -48,3 +49,22 @@ def _left_behind(store: Store, posts: pa.ChunkedArray, links: pa.Table) -> pa.Ta
         links=both,
         pages=pages_at(store, both["url"].unique()),
     )
+
+
+def drop_corrected_ratings(store: Store, own: pa.ChunkedArray, loaded: pa.ChunkedArray) -> int:
+    """Delete the undated ratings that the same rater's `own` ones replace, and count them.
+
+    They are keyed by content, so a corrected one would otherwise contradict its successor for ever.
+    """
+    if not len(own) or store.counts()["ratings"] <= len(loaded.unique()):
+        return 0
+    stale = sql(
+        """WITH undated AS (SELECT id, meaning, aspect, [node, topic, rater, claim, url] AS matter FROM judged
+                            WHERE rated_at IS NULL AND node NOTNULL AND regexp_full_match(id, '[0-9a-f]{24}'))
+           SELECT id FROM undated ANTI JOIN loaded USING (id)
+           SEMI JOIN (FROM undated SEMI JOIN own USING (id) WHERE coalesce(meaning, aspect) NOTNULL) USING (matter)""",
+        judged=judgements(store),
+        own=pa.table({"id": own}),
+        loaded=pa.table({"id": loaded}),
+    )
+    return store.delete("ratings", stale)

@@ -53,10 +53,12 @@ def read_sheets(stream: IO[bytes], known: Collection[str]) -> Iterator[tuple[str
 
 
 def _under_header(numbers: list[int], rows: list[list[str]], known: Collection[str]) -> pa.Table:
+    """The metadata has each column's heading as it was written."""
     place, _ = find_header(rows[:HEADER_ROWS], known)
     names, body = column_names(rows[place]), rows[place + 1 :]
     columns = {name: pa.array([row[i] or None for row in body], pa.string()) for i, name in enumerate(names)}
-    return pa.table(columns | {LINE: pa.array(numbers[place + 1 :], pa.int64())})
+    as_written = dict(zip(names, rows[place], strict=True))
+    return pa.table(columns | {LINE: pa.array(numbers[place + 1 :], pa.int64())}, metadata=as_written)
 
 
 def _text(cell: Any) -> str:

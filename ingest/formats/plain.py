@@ -12,7 +12,7 @@ from ingest.cells.lists import links_in
 from ingest.files.rows import LINE, bare, column_name
 from ingest.files.tree import File
 from ingest.options import Options
-from ingest.plain import OWN_FORMAT, PLAIN, Plain
+from ingest.plain import PLAIN, Plain
 from ingest.reader import FileReader
 from ingest.sink import Sink
 from ingest.urls import article_url
@@ -46,7 +46,7 @@ _SHOWN_COLUMNS = 12
 
 
 class PlainTable(FileReader):
-    name, title = OWN_FORMAT, "A plain table: CSV, TSV, Excel, Parquet or JSON Lines"
+    name, title = "table", "A plain table: CSV, TSV, Excel, Parquet or JSON Lines"
     rank = 100
 
     def recognises(self, file: File) -> bool:
@@ -57,6 +57,7 @@ class PlainTable(FileReader):
 
     def read(self, file: File, out: Sink) -> None:
         plain, ignored = PLAIN[self.table], dict[str, None]()
+        out.corrects = True
         if absent := [name for name in self.options.map if bare(column_name(name)) not in map(bare, file.columns)]:
             out.warn(f"there is no column '{absent[0]}' for --map.")
         for rows in out.tables(file):

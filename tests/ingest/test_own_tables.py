@@ -104,3 +104,15 @@ def test_the_iffy_index(load, rows):
     report = load("iffy.csv", header + "a.example,7,2012,A,VL,FN,L,,en,,0.1\nb.example,9,2017,B,M,R,L,,en,,0.2\n")
     assert rows("sources", "id factuality bias") == [("a.example", "low", None), ("b.example", "mixed", "right")]
     assert not any("Unmapped" in note for note in report.notes)
+
+
+@pytest.mark.parametrize(("name", "header"), [("ratings.csv", "source,value"), ("desk.csv", "domain,rating")])
+def test_a_corrected_rating_replaces_its_undated_self_and_no_other(load, rows, name, header):
+    load(name, f"{header}\na.example,low\nb.example,low\nc.example,low\n")
+    load("ratings.csv", "source,value,rater\na.example,left,\nb.example,low,Other\n")
+    load(name, f"{header}\na.example,high\nb.example,high\n")
+    assert rows("sources", "id factuality bias") == [
+        ("a.example", "high", "left"),
+        ("b.example", None, None),
+        ("c.example", "low", None),
+    ]

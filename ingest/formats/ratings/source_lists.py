@@ -57,6 +57,8 @@ class SourceList(FileReader):
         bias = None if column == "pc1" else next((name for name in _BIAS if name in file.columns), None)
         known = "OpenSources" if "2nd_type" in file.columns else _FACTUALITY.get(column or "")
         rater = settings.get("rater") or known or file.name.partition(".")[0]
+        # Copies of a published list come in any order.
+        out.corrects = rater != known
         dialect = Dialect(self.options, file.label)
         for rows in out.tables(file):
             scores = (
