@@ -9,6 +9,7 @@ from uuid import uuid4
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from analytics.accounts.handles import accounts_named
 from graphdb.errors import InputError, NotFoundError
 from graphdb.progress import step
 from graphdb.runs import list_runs
@@ -43,7 +44,9 @@ def forget(store: Store, ids: Sequence[str]) -> pa.Table:
     # An earlier call may have been killed when its accounts were gone, and their bytes were not.
     unfinished = store.cache_folder() / _UNFINISHED
     if (unknown := set(ids) - set(found)) and not unfinished.exists():
-        raise NotFoundError(f"No account has the id '{min(unknown)}', so nothing was erased. `accounts` lists the ids.")
+        alike = ", ".join(accounts_named(store, min(unknown)))
+        remedy = f"It is the handle of {alike}." if alike else "`accounts` lists the ids."
+        raise NotFoundError(f"No account has the id '{min(unknown)}', so nothing was erased. {remedy}")
     unfinished.parent.mkdir(parents=True, exist_ok=True)
     unfinished.touch()
     with step("Erasing"), store.writing("forget an account"):

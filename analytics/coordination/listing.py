@@ -22,7 +22,7 @@ def rank_clusters(store: Store, *, limit: int | None = None, window: int | None 
     with store.reading():
         clusters, members = store.read("clusters"), store.read("members")
     if not len(clusters):
-        log.info("No accounts act together more than chance allows. This needs shares with an account and a time.")
+        log.info("No accounts act together more than chance allows. Only shares with an account and a time count.")
     ranked = sql(
         """SELECT id, rank, size, score, bursts, kinds, seconds, first_at, last_at, members
            FROM clusters JOIN (SELECT cluster AS id, list("user" ORDER BY score DESC, "user") AS members

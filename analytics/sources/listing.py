@@ -23,7 +23,10 @@ def rank_sources(store: Store, *, limit: int | None = None, device: str = "auto"
     runs = refresh_sources(store, device=device)
     cards = scorecards(store)
     _tell(runs, cards)
-    return sql("FROM cards ORDER BY factuality_score NULLS LAST, articles DESC, id", cards=cards)[:limit]
+    # Among those without a score, a rated outlet that was shared matters more than a busy unknown one.
+    query = """FROM cards ORDER BY factuality_score NULLS LAST, articles = 0,
+                                   list_position(['low', 'mixed'], factuality) NULLS LAST, articles DESC, id"""
+    return sql(query, cards=cards)[:limit]
 
 
 def look_up_sources(

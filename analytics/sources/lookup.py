@@ -1,5 +1,6 @@
 """From a user's list of domains and links to the sources that they name."""
 
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from ingest.files.tree import Context, File, locate
 from ingest.urls import canonical_url, source_of
 
 _HEADINGS = ("domain", "domains", "source", "sources", "url", "urls", "link", "site", "website", "outlet", "id")
+_BETWEEN_CELLS = re.compile(r"[,;|\t]")
 
 
 def match_sources(store: Store, entries: Sequence[str]) -> list[str | None]:
@@ -48,6 +50,8 @@ def _places(entry: str) -> Iterator[str]:
 
 def read_entries(path: Path) -> list[str]:
     """The domains or links in a text file, one a line, or in a column of any table that `ingest` reads."""
+    if not path.exists():
+        raise InputError(f"There is no file {path}. Name a list of domains; `explain DOMAIN` shows a single outlet.")
     context = Context(known_columns=_HEADINGS)
     with context.keep:
         file = locate(path, context)
@@ -69,10 +73,11 @@ def _column(file: File) -> list[str]:
     if named is None and file.kind == "delimited":
         with file.text() as text:
             lines = [line for line in text if not line.startswith("#")]
-        if not all(map(is_decoded, lines)):
+        if "\0" in file.head or not all(map(is_decoded, lines)):
             raise InputError(f"{file.label} is not UTF-8 text. Save it in that encoding.")
-        if all(len(line.split()) < 2 for line in lines):
-            return lines
+        first = next(filter(str.strip, lines), "")
+        if _addresses_in(first) or not _BETWEEN_CELLS.search("".join(lines)):
+            return [entry for line in lines for entry in _addresses_in(line) or [line]]
     tables = list(file.tables(reject))
     cells = {
         name: [
@@ -80,4 +85,14 @@ def _column(file: File) -> list[str]:
         ]
         for name in ([named] if named else file.columns)
     }
+    if file.sheet is not None:
+        # A sheet without headings starts with an entry.
+        for name, column in cells.items():
+            column[:0] = _addresses_in(file.sheet.schema.metadata[name.encode()].decode())
     return max(cells.values(), key=lambda column: sum(bool(source_of(cell)) for cell in column[:100]), default=[])
+
+
+def _addresses_in(line: str) -> list[str]:
+    """Those of its cells that are a domain or link; or the line whole, if it is one link with a comma in it."""
+    found = [cell for cell in (part.strip("\"' \n") for part in _BETWEEN_CELLS.split(line)) if canonical_url(cell)]
+    return [line] if len(found) == 1 and len(line.split()) == 1 and canonical_url(line) else found

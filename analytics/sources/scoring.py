@@ -98,8 +98,8 @@ def _no_skill(trained: Run) -> str | None:
     if trained.metrics["beats_chance"]:
         return None
     return (
-        f"A model of the {trained.metrics['outlets']:,} rated outlets predicts their {trained.task} no better than "
-        "chance, so it is not used. Ingest more ratings, or more about the rated outlets."
+        f"A model of the {trained.metrics['outlets']:,} rated outlets with evidence predicts their {trained.task} "
+        "no better than chance, so it is not used. Ingest more ratings, or more about the rated outlets."
     )
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from graphdb.errors import InputError
 from newsgraph.api.base import Area, to_frame
 
 if TYPE_CHECKING:
@@ -25,5 +26,7 @@ class SourcesArea(Area):
 
         if file is None:
             return to_frame(rank_sources(self.store, limit=limit, device=device))
+        if getattr(file, "ndim", 1) != 1:
+            raise InputError("Pass the column that holds the domains, such as frame['domain'], not the whole table.")
         entries = read_entries(Path(file)) if isinstance(file, str | Path) else [str(entry) for entry in file]
         return to_frame(look_up_sources(self.store, entries, limit=limit, device=device))

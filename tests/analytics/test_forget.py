@@ -114,3 +114,9 @@ def test_forwards_that_name_a_telegram_channel_and_not_its_id_are_emptied(worksp
     workspace.forget("telegram:channel1")
     everything = str([workspace.store.read(table).to_pylist() for table in TABLES])
     assert [trace for trace in (HANDLE, CLAIM, "telegram:2:1") if trace in everything] == ["telegram:2:1"]
+
+
+def test_a_handle_erases_nothing_and_names_the_id(store):
+    load(store, users=[{"id": ID, "handle": HANDLE}])
+    with pytest.raises(NotFoundError, match=f"handle of {ID}"):
+        forget(store, [f"@{HANDLE.title()}"])

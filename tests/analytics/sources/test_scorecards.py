@@ -122,6 +122,25 @@ def test_lists_are_read_with_or_without_a_header(tmp_path, content):
     assert read_entries(tmp_path / "list") == ["a.com", "b.org/x,y"]
 
 
+@pytest.mark.parametrize(
+    "content", ["a-b.com\nc.org \n", "a-b.com,The AB\nc.org,The C\n", "a-b.com, c.org", "a-b.com,c.org"]
+)
+def test_a_list_without_headings_keeps_its_first_entry(tmp_path, content):
+    (tmp_path / "list.csv").write_text(content + "\nno address\n")
+    assert read_entries(tmp_path / "list.csv") == ["a-b.com", "c.org", "no address"]
+
+
+def test_a_sheet_without_headings_keeps_its_first_entry(tmp_path):
+    pd.DataFrame([["The AB", "a-b.com"], ["The C", "c.org"]]).to_excel(tmp_path / "l.xlsx", index=False, header=False)
+    assert read_entries(tmp_path / "l.xlsx") == ["a-b.com", "c.org"]
+
+
+def test_without_scores_shared_outlets_rated_low_come_first(workspace, put):
+    put(workspace.store, "sources", [{"id": f"{name}.example", "factuality": "low"} for name in ("a", "z")])
+    put(workspace.store, "articles", [{"id": str(n), "source": f"{name}.example"} for n, name in enumerate("bbz")])
+    assert workspace.sources()["id"].tolist() == ["z.example", "b.example", "a.example"]
+
+
 @pytest.mark.parametrize("content", [b"", b"domain\n", b"\x00\x01\x02", b"caf\xe9.com\n"])
 def test_an_unusable_list_is_refused(tmp_path, content):
     (tmp_path / "list").write_bytes(content)
