@@ -10,6 +10,7 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import fields, replace
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -42,21 +43,20 @@ def trial_of(folder: Path, split: str, seeds: int) -> Trial:
     return Trial(Workspace(folder).store, "rumour", Protocol(split, repeats=seeds))
 
 
-def predict(folder: Path, split: str, seeds: int, number: int, without: str | None) -> np.ndarray:
+def predict(folder: Path, split: str, seeds: int, number: int, settings: dict[str, Any]) -> np.ndarray:
     trial = trial_of(folder, split, seeds)
     fold, articles = trial.folds[number], trial.graph["articles"]
     lesson = trial.lesson(fold)
     unseen = trial.graph.replace(articles=articles.filter(pc.invert(pc.is_in(articles["id"], lesson.held_out))))
-    detector, _ = fit(replace(lesson, graph=unseen), "mfan", {without: False} if without else {}, seed=fold.repeat)
+    detector, _ = fit(replace(lesson, graph=unseen), "mfan", settings, seed=fold.repeat)
     return detector.predict(trial.graph, lesson.held_out).probabilities
 
 
-def run(folder: Path, split: str, seeds: int, parts: list[str], pool: ProcessPoolExecutor) -> None:
+def run(folder: Path, split: str, seeds: int, variants: dict[str, dict[str, Any]], pool: ProcessPoolExecutor) -> None:
     trial = trial_of(folder, split, seeds)
-    variants = {"mfan": None} | {f"without {part}": part for part in parts}
     jobs = {
-        name: {id(fold): pool.submit(predict, folder, split, seeds, at, part) for at, fold in enumerate(trial.folds)}
-        for name, part in variants.items()
+        name: {id(fold): pool.submit(predict, folder, split, seeds, at, chosen) for at, fold in enumerate(trial.folds)}
+        for name, chosen in variants.items()
     }
     scored = {"text baseline": trial.run("text")}
     print(f"\n{split:22}", *SHOWN, "macro_f1_spread")
@@ -72,16 +72,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("splits", nargs="*", default=["given", "event"])
     parser.add_argument("--without", nargs="*", default=PARTS, choices=PARTS, help="the parts to leave out in turn")
+    parser.add_argument("--off", nargs="*", default=[], choices=PARTS, help="the parts to leave out of every run")
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--processes", type=int, default=1)
     parser.add_argument("--keep", type=Path, help="a folder in which to keep the workspace and its encoded vectors")
     arguments = parser.parse_args()
+    base = dict.fromkeys(arguments.off, False)
+    variants = {"mfan": base} | {f"without {part}": base | {part: False} for part in arguments.without}
     pool = ProcessPoolExecutor(arguments.processes, multiprocessing.get_context("spawn"))
     with tempfile.TemporaryDirectory() as temporary, pool:
         if not (folder := arguments.keep or Path(temporary, "db")).exists():
             load_posts(folder)
         for split in arguments.splits:
-            run(folder, split, arguments.seeds, arguments.without, pool)
+            run(folder, split, arguments.seeds, variants, pool)
 
 
 if __name__ == "__main__":

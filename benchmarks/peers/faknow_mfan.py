@@ -10,8 +10,12 @@ from types import SimpleNamespace
 
 import numpy as np
 import torch
-from faknow.model.content_based.multi_modal import mfan
-from faknow.train.pgd_trainer import MFANTrainer
+
+# FaKnow imports PyTorch Geometric, which MFAN does not use, and which calls what newer PyTorch has dropped.
+torch.jit.script = lambda function: function
+
+from faknow.model.content_based.multi_modal import mfan  # noqa: E402
+from faknow.train.pgd_trainer import MFANTrainer  # noqa: E402
 
 given, steps = np.load(sys.argv[1]), int(sys.argv[2])
 torch.manual_seed(0)

@@ -37,6 +37,8 @@ class Batch:
     layers: list[Layer]
     present: Tensor
     """[stories, MODALITIES]: what each story has, of what the model reads."""
+    new_event: Tensor
+    """[stories]"""
 
 
 class Inputs:
@@ -70,6 +72,7 @@ class Inputs:
 
         self._regions = reader.regions(graph, rows["image"], settings.image_model, str(device))
         has_text, has_picture = vectors[stories].any(axis=1) & settings.text, self._regions.any(axis=(1, 2))
+        self._new_event = reader.is_new(rows["event"])
         has_graph = self.surroundings.has_neighbours(stories) if self.surroundings else np.zeros(len(stories), bool)
         self.present = torch.from_numpy(np.column_stack([has_text, has_picture, has_graph]))
 
@@ -87,6 +90,7 @@ class Inputs:
             nodes=features,
             layers=layers,
             present=self._moved(self.present[places]),
+            new_event=self._moved(self._new_event[places]),
         )
 
     def _moved(self, values: np.ndarray | Tensor) -> Tensor:

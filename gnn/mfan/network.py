@@ -19,6 +19,8 @@ TEXT, PICTURE, GRAPH = range(3)
 
 # Inputs have about unit length, where PyTorch's initial weights expect cells of unit size.
 _SENTENCE_GAIN, _WORD_GAIN, _PICTURE_GAIN, _NODE_GAIN = 4.0, 4.0, 1.0, 4.0
+# The mean of two models' logits is less sure than it may be.
+_BOLDNESS = 1.25
 
 
 class Fused(NamedTuple):
@@ -32,7 +34,7 @@ class Mfan(nn.Module):
     centre: Tensor
     """The mean of the training stories' node features."""
     prior: Tensor
-    """Training weighs the classes equally; adding this to the logits restores the shares that are assumed."""
+    """The logarithms of the classes' shares among the labels. Training itself weighs the classes equally."""
 
     def __init__(self, settings: MfanSettings, *, node_width: int, word_width: int, words: int, classes: int) -> None:
         super().__init__()
@@ -97,10 +99,13 @@ class Mfan(nn.Module):
 
     def verdict(self, batch: Batch, fused: Fused, shown: Tensor) -> Tensor:
         """The logits that are reported: the network's, the shortcut's and the prior."""
-        if not self.settings.shortcut:
-            return fused.logits + self.prior
+        settings, new = self.settings, batch.new_event[:, None]
+        prior = (1 - torch.where(new, settings.new_event_balance, settings.balance)) * self.prior
+        if not settings.shortcut:
+            return fused.logits + prior
         direct = self.shortcut(self.shortcut_features(batch.stories, batch.retold, shown))
-        return self.settings.network_weight * fused.logits + direct + self.prior
+        share = torch.where(new, settings.new_event_network_share, settings.network_share)
+        return _BOLDNESS * (share * fused.logits + (1 - share) * direct) + prior
 
     def shortcut_features(self, own: Tensor, retold: Tensor, shown: Tensor) -> Tensor:
         """Without the graph a story is its only telling, and without `sentence` its own row is not read."""

@@ -1,4 +1,4 @@
-"""What training fixes about how stories are read: the text model, the vocabulary and the pictures' main axes."""
+"""What training fixes about how stories are read: the events, the vocabulary and the pictures' main axes."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -8,6 +8,7 @@ import pyarrow as pa
 import safetensors.numpy
 from scipy.linalg import eigh
 
+from gnn.hashing import digest_rows
 from gnn.images.encoder import REGIONS, PictureEncoder
 from gnn.labels import positions
 from gnn.mfan.settings import MfanSettings
@@ -24,6 +25,8 @@ _MOST_WORDS = 30_000
 
 @dataclass(frozen=True)
 class Reader:
+    events: np.ndarray
+    """Digests of the events that had labels."""
     vocabulary: np.ndarray
     """The sorted tokens whose vectors training may move. Any other keeps its pretrained vector."""
     picture_mean: np.ndarray
@@ -32,6 +35,7 @@ class Reader:
 
     @classmethod
     def fit(cls, graph: Graph, stories: pa.Table, settings: MfanSettings, device: str) -> Self:
+        events = np.unique(digest_rows(stories.select(["event"]).drop_null()))
         vocabulary = np.empty(0, np.int64)
         if settings.text_cnn:
             tokens = tokenise(as_list(stories["text"]), settings.text_model, settings.max_tokens)
@@ -39,10 +43,15 @@ class Reader:
             vocabulary = np.sort(tokens[np.argsort(-counts, kind="stable")[: min((counts > 1).sum(), _MOST_WORDS)]])
         sample = sorted(stories["image"].drop_null().unique().to_pylist())[:_PICTURES_PER_CHUNK]
         if not settings.image or len(sample) < 2:
-            return cls(vocabulary, np.empty(0, np.float32), np.empty((0, PICTURE_AXES), np.float32))
+            return cls(events, vocabulary, np.empty(0, np.float32), np.empty((0, PICTURE_AXES), np.float32))
         encoder = PictureEncoder(settings.image_model, device=device, cache_folder=graph.cache_folder)
         pictures = _tempered(encoder.encode(sample, graph.media)).mean(axis=1)
-        return cls(vocabulary, pictures.mean(axis=0), _main_axes(pictures - pictures.mean(axis=0)))
+        return cls(events, vocabulary, pictures.mean(axis=0), _main_axes(pictures - pictures.mean(axis=0)))
+
+    def is_new(self, events: pa.ChunkedArray) -> np.ndarray:
+        """Which of these events are known by name and had no labels, where others had."""
+        unseen = ~np.isin(digest_rows(pa.table({"event": events})), self.events)
+        return unseen & events.is_valid().to_numpy() & (len(self.events) > 0)
 
     def slots(self, tokens: np.ndarray) -> np.ndarray:
         """Each token's place in the vocabulary counted from 1, or 0."""

@@ -128,6 +128,22 @@ def test_pictures_alone_can_decide_and_an_unreadable_one_counts_as_none(store, c
     assert np.ptp(rumour(fitted(graph, labels, graph=False, image=False), graph, ids)) < 1e-6
 
 
+def test_a_story_of_an_event_without_labels_leans_on_the_shortcut(world):
+    graph, labels, _ = world
+
+    def of_event(name):
+        articles = graph["articles"].drop_columns("event")
+        return graph.replace(articles=articles.append_column("event", pa.array([name] * len(articles), pa.string())))
+
+    wary, trusting = (
+        fitted(of_event("flood"), labels, new_event_network_share=share, new_event_balance=0.3) for share in (0, 0.6)
+    )
+    usual, ids = rumour(wary, of_event("flood"), labels["id"]), labels["id"]
+    assert rumour(wary, of_event(None), ids) == pytest.approx(usual)
+    assert rumour(trusting, of_event("fire"), ids) == pytest.approx(usual)
+    assert rumour(wary, of_event("fire"), ids) != pytest.approx(usual, abs=1e-4)
+
+
 def test_mistakes_get_one_line(world):
     graph, _, detector = world
     with pytest.raises(InputError, match="at least one"):
