@@ -31,11 +31,11 @@ def explain(store: Store, id: str, *, kind: str | None = None, device: str = "au
     kinds = [kind] if kind else list(tables)
     with store.reading():
         found = [name for name in kinds if len(store.read(tables[name], ["id"], {"id": [id]}))]
-    if not found and "source" in kinds:
-        from analytics.sources.lookup import match_sources
+    if not found:
+        from analytics.spellings import node_meant
 
-        if source := match_sources(store, [id])[0]:
-            found, id = ["source"], source
+        if meant := node_meant(store, id, kinds):
+            found, id = [meant[0]], meant[1]
     if not found:
         raise NotFoundError(
             f"No {' or '.join(kinds)} has the id '{id}'. The ranked tables, such as `articles`, list the ids."
