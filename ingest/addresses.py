@@ -1,22 +1,18 @@
 """Web addresses in the place of ids, spelled as the nodes that links give are, so that the two meet."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ingest.cells.column import any_of, each_distinct, holds, matches, only
+from ingest.cells.column import any_of, each_distinct, holds, matches, only, text_cells
 from ingest.derive.claims import claim_id
 from ingest.labels.sections import rated_source
 from ingest.plain import Plain
 from ingest.urls import article_url, canonical_url
 
-if TYPE_CHECKING:
-    from ingest.sink import Sink
+Cells = dict[str, pa.ChunkedArray]
 
 _PERMALINKS = {
     re.compile(r"https://(?:twitter|x)\.com/.+?/status(?:es)?/(\d+)"): "x:{}",
@@ -36,26 +32,21 @@ def claim_at(url: str) -> str | None:
     return next(map(claim_id, found), None)
 
 
-def with_standard_addresses(plain: Plain, cells: dict[str, pa.ChunkedArray], out: Sink) -> dict[str, pa.ChunkedArray]:
-    """Respell the ids of articles and sources that are addresses, and give `out` the article at each."""
-    cells = dict(cells)
+def with_standard_addresses(plain: Plain, cells: Cells) -> tuple[Cells, pa.Array | None]:
+    """Respell the ids of articles and sources that are addresses. Also returns each row's article that is a page."""
+    standard, pages = {}, None
     for name, ids in cells.items():
         table = plain.name if name == "id" else plain.columns[name].refers_to
         if table == "articles":
             pages = _standard(ids, _PAGE, article_url)
-            if pages is not None:
-                urls = pages.drop_null().unique()
-                out.table("articles", pa.table({"id": urls, "url": urls}), implied=True)
             found = [pages, _standard(ids, _PAGE, claim_at) if plain.name == "ratings" else None]
         elif table == "sources":
             found = [_standard(ids, _OUTLET, rated_source)]
-        elif name in ("item", "node"):
-            found = [_standard(ids, _PAGE, _outlet_or_page)]
         else:
-            continue
-        if standard := [column for column in found if column is not None]:
-            cells[name] = pc.coalesce(*standard, ids)
-    return cells
+            found = [_standard(ids, _PAGE, _outlet_or_page)] if name in ("item", "node") else []
+        if spellings := [column for column in found if column is not None]:
+            standard[name] = pc.coalesce(*spellings, ids.cast(pa.string()))
+    return cells | standard, pages
 
 
 def _outlet_or_page(address: str) -> str | None:
@@ -64,9 +55,7 @@ def _outlet_or_page(address: str) -> str | None:
 
 def _standard(ids: pa.ChunkedArray, pattern: str, spell: Callable[[str], str | None]) -> pa.Array | None:
     """The spelling of each id that fits the pattern, or None where none does."""
-    if ids.type not in (pa.string(), pa.large_string()):
-        return None
-    texts = ids.combine_chunks().cast(pa.string())
-    if not (holds(texts, b".") and any_of(fits := matches(texts, pattern))):
+    texts = text_cells(ids)
+    if texts is None or not (holds(texts, b".") and any_of(fits := matches(texts, pattern))):
         return None
     return each_distinct(only(texts, fits), spell, pa.string())

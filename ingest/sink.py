@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from ingest.cells.column import Dialect
@@ -83,11 +84,14 @@ class Sink:
         """
         self._rows.append((table, implied, cells, self._origin))
 
-    def table(self, table: str, rows: pa.Table, *, implied: bool = False) -> None:
-        """Give many rows of a plain table. With the line column, rejections name their lines."""
+    def table(self, table: str, rows: pa.Table, *, implied: bool = False) -> np.ndarray:
+        """Give many rows of a plain table, and learn the places of those accepted.
+
+        With the line column, rejections name their lines.
+        """
         file, line = self._origin
         lines = rows[LINE] if LINE in rows.column_names else None
-        self._take(table, rows, implied, lambda place: (file, line if lines is None else lines[place].as_py()))
+        return self._take(table, rows, implied, lambda place: (file, line if lines is None else lines[place].as_py()))
 
     def reject(self, reason: str, line: int | None = None) -> None:
         """Refuse the current line, or another of the current file. The reason reads on from "line 7 ..."."""
@@ -121,9 +125,9 @@ class Sink:
         for (table, implied), (rows, origins) in groups.items():
             self._take(table, to_table(rows), implied, origins.__getitem__)
 
-    def _take(self, table: str, rows: pa.Table, implied: bool, origin: Callable[[int], Origin]) -> None:
+    def _take(self, table: str, rows: pa.Table, implied: bool, origin: Callable[[int], Origin]) -> np.ndarray:
         if not len(rows):
-            return
+            return np.zeros(0, int)
         self._dialect.origin = origin
         valid, places, faults = validate(table, rows, self._dialect)
         if self._dialect.assumed_utc:
@@ -136,6 +140,7 @@ class Sink:
         if self.corrects and tally and table in ("posts", "ratings") and len(valid):
             self._load.name(f"own {table}", valid["id"])
         self._load.add(table, valid, tally)
+        return places
 
     def _tally(self, table: str) -> Tally:
         return self._load.report.tally(self._label, self._format, table)

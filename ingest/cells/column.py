@@ -47,6 +47,13 @@ class Dialect:
         )
 
 
+def text_cells(cells: pa.ChunkedArray) -> pa.Array | None:
+    """A column of text, or of nothing, as one plain array; None if it holds anything else."""
+    if cells.type not in (pa.string(), pa.large_string(), pa.null()):
+        return None
+    return (cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()).cast(pa.string())
+
+
 def any_of(mask: pa.Array) -> bool:
     return bool(pc.any(mask).as_py())
 

@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 from graphdb.errors import InputError
 from ingest.addresses import with_standard_addresses
-from ingest.cells.column import each_distinct, only
+from ingest.cells.column import each_distinct, matches, only, text_cells
 from ingest.cells.lists import links_in
 from ingest.files.rows import LINE, bare, column_name
 from ingest.files.tree import File
@@ -69,7 +69,13 @@ class PlainTable(FileReader):
             cells = {field: rows[name] for field, name in fields.items()}
             if plain.name == "posts" and fields.get("urls") in ("url", "link") and "text" in cells:
                 cells["urls"] = _links_beside(cells["urls"], cells["text"])
-            out.table(plain.name, pa.table(with_standard_addresses(plain, cells, out) | {LINE: rows[LINE]}))
+            if fields.get("created_at") == "date" and "time" in names and "time" not in fields.values():
+                cells["created_at"], fields["time of day"] = _with_time(rows["date"], rows["time"]), "time"
+            cells, pages = with_standard_addresses(plain, cells)
+            accepted = out.table(plain.name, pa.table(cells | {LINE: rows[LINE]}))
+            if pages is not None:
+                urls = pages.take(accepted).drop_null().unique()
+                out.table("articles", pa.table({"id": urls, "url": urls}), implied=True)
             ignored |= {n: None for n in names if n not in fields.values() and rows[n].null_count < len(rows)}
         if ignored:
             out.note(f"ignored the columns {_listed(list(ignored))}. --map column=field takes one in.")
@@ -77,12 +83,21 @@ class PlainTable(FileReader):
 
 def _links_beside(urls: pa.ChunkedArray, texts: pa.ChunkedArray) -> pa.ChunkedArray:
     """A column named in the singular often holds the post's own address, and then its links are in its text."""
-    if urls.type != pa.string() or texts.type != pa.string():
+    given, words = text_cells(urls), text_cells(texts)
+    if given is None or words is None:
         return urls
-    found = pc.binary_join(links_in(texts.combine_chunks()), " ")
-    asked = only(urls.combine_chunks(), found.is_valid())
-    leads_nowhere = each_distinct(asked, article_url, pa.string()).is_null()
-    return pc.coalesce(only(found, leads_nowhere), urls)
+    found = pc.binary_join(links_in(words), " ")
+    leads_nowhere = each_distinct(only(given, found.is_valid()), article_url, pa.string()).is_null()
+    return pa.chunked_array([pc.coalesce(only(found, leads_nowhere), given)])
+
+
+def _with_time(dates: pa.ChunkedArray, times: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Dates that lack a time of day, with the one from a column of its own."""
+    days, hours = text_cells(dates), text_cells(times)
+    if days is None or hours is None:
+        return dates
+    joined = pc.binary_join_element_wise(days, hours, " ")
+    return pa.chunked_array([pc.if_else(pc.and_not(matches(hours, r"^\s*\d\d?:"), matches(days, ":")), joined, days)])
 
 
 def _ends_in_totals(rows: pa.Table) -> bool:

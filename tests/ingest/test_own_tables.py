@@ -1,5 +1,7 @@
 """Tables as analysts type them, and type them again."""
 
+from datetime import UTC, datetime
+
 import pytest
 
 from graphdb.errors import InputError
@@ -78,11 +80,17 @@ def test_a_posts_own_address_does_not_hide_the_links_in_its_text(load, rows):
 
 
 def test_everyday_headings_are_read_once_the_table_is_known(load, rows):
-    sheet = f"Tweet ID,Author,Date,Tweet Text,Link\n1,ann,2024-01-31,Hello,{A}\n"
+    sheet = f"Tweet ID,Author,Date,Time,Tweet Text,Link\n1,ann,31/01/2024,12:30,Hello,{A}\n"
     with pytest.raises(InputError, match="give --format posts"):
         load("export.csv", sheet)
     load("export.csv", sheet, format="posts")
     assert rows("posts", "id user text urls") == [("1", "ann", "Hello", [A])]
+    assert rows("posts", "created_at") == [datetime(2024, 1, 31, 12, 30, tzinfo=UTC)]
+
+
+def test_a_rejected_row_leaves_no_article_at_its_address(load, rows):
+    load("articles.csv", f"id,label\n{A},nonsense\n{B},fake\n")
+    assert rows("articles", "id url") == [(B, B)]
 
 
 @pytest.mark.parametrize(
