@@ -45,9 +45,7 @@ def write_posts(path: Path, size: int, reposts: float) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--size", type=int, default=1_000_000)
-    parser.add_argument(
-        "--reposts", type=float, default=0.0, help="They cost little, so 0 is the worst case"
-    )
+    parser.add_argument("--reposts", type=float, default=0.0, help="They cost little, so 0 is the worst case")
     parser.add_argument("--effort")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
