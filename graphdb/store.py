@@ -38,6 +38,8 @@ class Store(ABC):
 
     location: str
     """Where the store is, fit to print: never with a password."""
+    dialect: str
+    """The name of its Cypher dialect, by which named queries pick their text."""
 
     def __init__(self) -> None:
         self._write: ContextVar[_Write | None] = ContextVar("write", default=None)
@@ -68,8 +70,12 @@ class Store(ABC):
         *,
         timeout: float = 60,
         max_rows: int | None = None,
+        fresh: bool = True,
     ) -> pa.Table:
-        """Run anyone's Cypher. It can change no data, touch no file and call no other server."""
+        """Run anyone's Cypher, and return its first `max_rows`. It can change no data and reach no file or server.
+
+        Unless `fresh`, a store may answer from a recent version instead of waiting for a writer.
+        """
 
     @abstractmethod
     def close(self) -> None:

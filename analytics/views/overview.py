@@ -27,8 +27,8 @@ def overview(catalog: Catalog, rows: int = 6) -> Content:
     """What the graph holds, its activity over time, the top of each list, and the model's measured quality."""
     if (key := ("overview", rows)) not in catalog.remembered:
         step, activity = _activity(catalog)
-        summary = {name: catalog.counts[name] for name in ("articles", "sources", "users", "posts", "engagements")}
-        summary |= {"clusters": catalog.counts["clusters"], "activity_step": step} | _model(catalog)
+        counted = ("articles", "sources", "users", "posts", "engagements", "clusters")
+        summary = _model(catalog) | {name: catalog.counts[name] for name in counted} | {"activity_step": step}
         summary["synthetic"] = len(catalog.table("FROM sources WHERE source = $id", {"id": TELLTALE_SOURCE})) > 0
         tables = {name: top(catalog, name, rows) for name in ID_COLUMNS}
         # Nobody is put on show without a reason.

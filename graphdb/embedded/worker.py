@@ -117,7 +117,7 @@ def serve(path: str, pipe: Pipe) -> None:
     while True:
         parameters, request = decode(pipe.recv_bytes())
         try:
-            values = next(iter(parameters.to_pylist()), {})
+            values: dict[str, Any] = next(iter(parameters.to_pylist()), {})
             reply = encode(reader.answer(request["text"], values, request["max_rows"]))
         except Exception as error:
             reply = encode(pa.table({}), error=str(error))

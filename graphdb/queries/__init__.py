@@ -105,5 +105,5 @@ def _parse(path: Path) -> NamedQuery:
     header, _, text = path.read_text().partition("\n\n")
     lines = [line.removeprefix("// ") for line in header.splitlines()]
     declared = [found.groups() for line in lines if (found := _PARAMETER.fullmatch(line))]
-    parameters = tuple(Parameter(name, default and json.loads(default), doc) for name, default, doc in declared)
+    parameters = tuple(Parameter(name, json.loads(default or "null"), doc) for name, default, doc in declared)
     return NamedQuery(path.stem, " ".join(line for line in lines if line[0] != "$"), parameters, text.strip())

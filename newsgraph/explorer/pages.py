@@ -84,7 +84,7 @@ def cypher_console(workspace: Opened, request: Request, query: str = "", text: s
         error = str(refusal)
     result = {"rows": rows, "more": more, "error": error, "network": console.as_network(rows or [])}
     form = {"queries": named_queries(), "query": query, "text": text, "parameters": parameters}
-    return _page("console.html", workspace, kind="console", **form, **result)
+    return _page("console.html", workspace, None, kind="console", **form, **result)
 
 
 def _add_list(name: str) -> None:
