@@ -76,13 +76,16 @@ class Sink:
 
     # Writing.
 
-    def row(self, table: str, /, *, implied: bool = False, **cells: Any) -> None:
-        """Give one row of a plain table.
+    def row(self, table: str, /, **cells: Any) -> None:
+        """Give one row of a plain table."""
+        self._rows.append((table, False, cells, self._origin))
 
-        An `implied` row is one that the input only mentions, such as a quoted post in short form. It is not
-        counted, and fills empty cells without replacing any.
+    def implied_row(self, table: str, /, **cells: Any) -> None:
+        """Give a row that the input only mentions, such as a quoted post in short form.
+
+        It is not counted, and fills empty cells without replacing any.
         """
-        self._rows.append((table, implied, cells, self._origin))
+        self._rows.append((table, True, cells, self._origin))
 
     def table(self, table: str, rows: pa.Table, *, implied: bool = False) -> np.ndarray:
         """Give many rows of a plain table, and learn the places of those accepted.

@@ -172,7 +172,7 @@ def _fields(plain: Plain, columns: list[str], options: Options, *, known: bool) 
     free = {bare(column): column for column in columns if bare(column) not in mapped}
     fields = {}
     for field in plain.columns:
-        aliases = (f"{plain.name[:-1]}_id",) if field == "id" else _ALIASES.get(field, ())
+        aliases: tuple[str, ...] = (f"{plain.name[:-1]}_id",) if field == "id" else _ALIASES.get(field, ())
         aliases += _EVERYDAY.get(plain.name, {}).get(field, ()) if known else ()
         if column := next((free[bare(name)] for name in (field, *aliases) if bare(name) in free), None):
             fields[field] = column

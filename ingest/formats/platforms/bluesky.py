@@ -1,5 +1,7 @@
 """Bluesky: the Jetstream's events, and the views that its API returns."""
 
+from typing import Any
+
 from ingest.formats.platforms.common import Cells, Mentioning
 from ingest.reader import RecordReader
 from ingest.sink import Sink
@@ -47,7 +49,8 @@ class BlueskyViews(Mentioning, RecordReader):
         return isinstance(view, dict) and "record" in view and str(view.get("uri")).startswith("at://")
 
     def read_record(self, record: Cells, out: Sink) -> None:
-        items = list(record.get("posts", record.get("feed", [record.get("thread", record)])))
+        listed: Any = record.get("posts", record.get("feed", [record.get("thread", record)]))
+        items = list(listed)
         for item in items:
             with out.guard:
                 items += [*filter(None, [item.get("parent")]), *(item.get("replies") or ())]
@@ -66,7 +69,7 @@ class BlueskyViews(Mentioning, RecordReader):
             # Older feeds do not give the repost's own address.
             id = _id(reason) or f"bsky:repost:{by['did']}:{post['id']}"
             cells = {"user": f"bsky:{by['did']}", "created_at": reason.get("indexedAt"), "repost_of": post["id"]}
-            out.row("posts", implied=True, id=id, **cells)
+            out.implied_row("posts", id=id, **cells)
         return None
 
     def _view(self, view: Cells, out: Sink) -> Cells:
@@ -90,7 +93,7 @@ def _id(reference: Cells | None) -> str | None:
 def _post(uri: str, record: Cells, time: int | str | None) -> Cells:
     """Links come from facets and embeds, because the text shows them shortened."""
     features = [feature for facet in record.get("facets") or () for feature in facet["features"]]
-    embed = record.get("embed") or {}
+    embed: Cells = record.get("embed") or {}
     card, quoted = embed.get("media", embed).get("external"), embed.get("record") or {}
     quote_of = _id(quoted.get("record", quoted))
     return {

@@ -28,7 +28,7 @@ class Mentions:
     def give(self, table: str, cells: Cells, out: Sink) -> None:
         if self.is_new(table, cells["id"]):
             self._seen[table].add(cells["id"])
-            out.row(table, implied=True, **cells)
+            out.implied_row(table, **cells)
 
 
 class Mentioning(Reader):

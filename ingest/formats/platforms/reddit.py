@@ -106,4 +106,4 @@ def post_cells(item: Cells) -> Cells:
 
 def give_author(post: Cells, out: Sink) -> None:
     if post["user"]:
-        out.row("users", implied=True, id=post["user"], handle=post["user"].removeprefix("reddit:"))
+        out.implied_row("users", id=post["user"], handle=post["user"].removeprefix("reddit:"))

@@ -37,7 +37,7 @@ class Notes(_NotesTable):
             opinion = (row["classification"] or "").strip().lower()
             cells = {"rater": "Community Notes", "aspect": "veracity", "original": opinion, "subject": post}
             out.row("ratings", id=id, article=claim_id(post), **cells)
-            out.row("ratings", implied=True, id=id, article=claim_id(post), status="unknown")
+            out.implied_row("ratings", id=id, article=claim_id(post), status="unknown")
             if opinion.startswith("misinformed"):
                 author = row.get("noteauthorparticipantid") or row.get("participantid")
                 cells = {"user": author and f"note-author:{author}", "text": html.unescape(row["summary"] or "")}

@@ -22,7 +22,7 @@ class ClaimReview(RecordReader):
         for review in reviews:
             with out.guard:
                 url, authors = review.get("url"), _listed(review.get("author"))
-                verdict = next(iter(_listed(review.get("reviewRating"))), {})
+                verdict: Cells = next(iter(_listed(review.get("reviewRating"))), {})
                 names = (author.get("name") if isinstance(author, dict) else author for author in authors)
                 rating = {"rater": source_of(url or "") or next(names, None), "claim": review.get("claimReviewed")}
                 rating |= {
@@ -30,7 +30,8 @@ class ClaimReview(RecordReader):
                     "rated_at": review.get("datePublished"),
                     "url": url,
                 }
-                for place in _appearances(review) or [None]:
+                places: list[str | None] = [*_appearances(review)]
+                for place in places or [None]:
                     article = place and _article(place, url, out)
                     out.row("ratings", aspect="veracity", subject=place, article=article, **rating)
 
@@ -83,5 +84,5 @@ def _article(place: str, review: str | None, out: Sink) -> str | None:
     url, checker = article_url(place), source_of(review or "")
     if not url or url.endswith("/") or url == canonical_url(review or "") or (checker and checker == source_of(url)):
         return None
-    out.row("articles", implied=True, id=url, url=url)
+    out.implied_row("articles", id=url, url=url)
     return url

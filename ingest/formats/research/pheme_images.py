@@ -22,6 +22,6 @@ class PhemeImages(TableReader):
             article = claim_id(post)
             out.row("articles", id=article, event=row["event"], rumour=row["label"], image=row["image"])
             cells = {"text": unescaped(row["text"]), "created_at": row.get("created_at"), "urls": None}
-            out.row("posts", implied=True, id=post, article=article, **cells)
+            out.implied_row("posts", id=post, article=article, **cells)
             if row["mfan_split"]:
                 out.row("splits", scheme="mfan", item=article, part=row["mfan_split"])

@@ -62,8 +62,8 @@ class Threads:
                 ids[name] = post["id"]
                 post["reply_to"] = post["reply_to"] or x_id(self._parent_in_tree(thread, name)) or root
                 self._give(post, root, stances.get(name))
-        if file := thread.get("retweets.json"):
-            for status in out.records(file):
+        if retweets := thread.get("retweets.json"):
+            for status in out.records(retweets):
                 with out.guard:
                     original = v1.post_cells(status.get("retweeted_status") or {"id_str": thread.name})
                     self._give(as_repost(self._post(status), original), root, None)

@@ -71,7 +71,7 @@ def _give_post(post: Cells, out: Sink) -> None:
     out.row("posts", id=id, user=user, text=post["text"], created_at=str(post["time"]), article=claim_id(id))
     if isinstance(profile := post.get("user"), dict):
         cells = {"followers": profile.get("followers"), "verified": profile.get("verified")}
-        out.row("users", implied=True, id=user, created_at=profile.get("time"), **cells)
+        out.implied_row("users", id=user, created_at=profile.get("time"), **cells)
 
 
 def _give_responses(rows: pa.Table, out: Sink) -> None:

@@ -73,4 +73,4 @@ class FourCatCsv(TableReader):
             cells = {"text": unescaped(row["body"]), "created_at": row["unix_timestamp"], "kind": next(kinds, None)}
             cells |= {"urls": row.get("urls"), "quote_of": x_id(row.get("quote_tweet_id"))}
             out.row("posts", id=x_id(row["id"]), user=user, **cells)
-            out.row("users", implied=True, id=user, handle=row.get("author"))
+            out.implied_row("users", id=user, handle=row.get("author"))

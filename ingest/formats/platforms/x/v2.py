@@ -31,7 +31,7 @@ class XV2(Mentioning, RecordReader):
 
     def _post(self, tweet: Cells, included: dict[str, Cells], out: Sink, *, embedded: bool = False) -> Cells:
         body = tweet.get("note_tweet") or tweet
-        entities, versions = body.get("entities") or {}, tweet.get("edit_history_tweet_ids") or ()
+        entities, versions = body.get("entities") or {}, tweet.get("edit_history_tweet_ids") or []
         parents = {parent["type"]: parent for parent in tweet.get("referenced_tweets") or ()}
         ids = {kind: x_id(parent["id"]) for kind, parent in parents.items()}
         post = {
