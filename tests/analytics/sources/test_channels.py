@@ -97,7 +97,7 @@ def test_without_the_extra_audio_is_absent_and_the_remedy_is_named(store, put, c
     monkeypatch.setattr(audio, "find_spec", lambda _name: None)
     put(store, "source_items", [{"id": "1", "source": "a", "channel": "youtube", "media": "0"}])
     assert not len(reader(store, "a").read("youtube.audio").rows)
-    assert "newsgraph[audio]" in caplog.text
+    assert ".[audio]" in caplog.text
 
 
 def test_reach_is_the_sum_of_the_normalised_adjacencys_powers(store, put):
