@@ -40,7 +40,7 @@ def summarise(scored: Scored, classes: Sequence[str], groups: np.ndarray, seed: 
         _figures(scored, classes, random.multinomial(len(distinct), even, _DRAWS_AT_ONCE)[:, unit].astype(float))
         for _ in range(_DRAWS // _DRAWS_AT_ONCE)
     ]
-    row = {}
+    row: dict[str, float] = {}
     for name in _WITH_INTERVAL:
         values = np.concatenate([draw[name] for draw in draws])
         values = values[np.isfinite(values)]

@@ -47,6 +47,7 @@ class Representation:
             device=device,
             news_loss=False,
             batch_size=64,
+            learning_rate=0.012,
             epochs=epochs,
             text_model=text_model,
             validation_share=0,

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -22,7 +22,8 @@ from graphdb.errors import ModelError
 from graphdb.graph import Graph
 from graphdb.sql import sql
 
-Matrix = np.ndarray | sparse.csr_array
+Matrix: TypeAlias = Any
+"""A dense array or a sparse CSR array, of float32."""
 Views = dict[str, Matrix]
 
 _MOST_TOKENS, _MOST_CHARACTERS = 64, 600
