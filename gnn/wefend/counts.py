@@ -35,7 +35,19 @@ _WORD_KINDS = {
     "money": ("money|pay|price|dollars?|free", "钱|元|价|免费"),
     "time": ("now|today|yesterday|tomorrow|just", "今|昨|明天|刚|现在"),
 }
-_MARKS = (r"\w+", r"\p{L}", r"\p{Lu}", r"\d", r"\p{So}", "[!\uff01]", "[?\uff1f]", "[,\uff0c]", "[.\u3002]", "#", "@")
+_MARKS: tuple[str, ...] = (
+    r"\w+",
+    r"\p{L}",
+    r"\p{Lu}",
+    r"\d",
+    r"\p{So}",
+    "[!\uff01]",
+    "[?\uff1f]",
+    "[,\uff0c]",
+    "[.\u3002]",
+    "#",
+    "@",
+)
 _MARKS += ("[:\uff1a]", '["\u201c\u201d]', r"\p{Ps}", r"\.\.\.|\u2026", "URL")
 _PATTERNS = [
     *(regex.compile(rf"(?i)\b(?:{english})\b|{chinese}") for english, chinese in _WORD_KINDS.values()),

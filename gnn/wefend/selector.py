@@ -85,7 +85,7 @@ class Selector:
             self._optimizer,
             Schedule(epochs=1, patience=1),
             batches=lambda _: range(self._settings.bags),
-            losses=lambda number, random: self._episode(number, *games[random.integers(len(games))], random),
+            losses=lambda number, random: self._episode(number, games, random),
             validate=None,
             seed=seed,
             description="Training the selector",
@@ -96,9 +96,9 @@ class Selector:
         return play(self.policy, bag, np.full((1, len(bag.annotator)), 0.5), self._settings.prior)[1][0]
 
     def _episode(
-        self, number: int, candidates: Candidates, trials: Trials, random: np.random.Generator
+        self, number: int, games: Sequence[tuple[Candidates, Trials]], random: np.random.Generator
     ) -> dict[str, Tensor]:
-        settings = self._settings
+        settings, (candidates, trials) = self._settings, games[int(random.integers(len(games)))]
         with torch.no_grad():
             for slow, live in zip(self.target.parameters(), self.policy.parameters(), strict=True):
                 slow.lerp_(live, settings.tau)

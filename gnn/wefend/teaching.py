@@ -1,5 +1,6 @@
 """From reports to weak labels, and from those to a detector."""
 
+import logging
 from dataclasses import dataclass, replace
 from pathlib import Path
 from pkgutil import resolve_name
@@ -17,10 +18,13 @@ from graphdb.graph import Graph
 from graphdb.progress import step
 from graphdb.sql import sql
 
+log = logging.getLogger("newsgraph")
+
 FEWEST_REPORTED = 5
 """Labelled articles with reports, for each class."""
 
 _ARTICLE_CHARACTERS = 600
+_LEAST_SURENESS = 0.4
 _CLASSES = {
     **dict.fromkeys(("sentences", "terms"), "gnn.wefend.linear:LinearClassifier"),
     **dict.fromkeys(NETWORKS, "gnn.wefend.neural:NeuralClassifier"),
@@ -118,7 +122,12 @@ def annotate(corpus: Corpus, annotator: Classifier) -> np.ndarray:
     if not len(corpus.pool):
         return np.zeros(0)
     with step("Reading the reports"):
-        return fitted.probabilities(fitted.read([corpus.reports[row] for row in corpus.pool], corpus.cache_folder))
+        found = fitted.probabilities(fitted.read([corpus.reports[row] for row in corpus.pool], corpus.cache_folder))
+    if Examples(corpus.pool, found).sureness().mean() < _LEAST_SURENESS:
+        log.warning(
+            "The reports hardly tell the classes apart. Evaluate with and without weak labels before using them."
+        )
+    return found
 
 
 def weak_course(corpus: Corpus, probabilities: np.ndarray, settings: WefendSettings) -> Course:
