@@ -13,7 +13,7 @@ NEIGHBOURS = 30
 """The most stories that one story is tied to, which bounds what scoring it must encode."""
 _MOST_ARTICLES_OF_A_USER = 200
 """An account that engages with more says little about any two, and would make the work quadratic."""
-_ROWS_AT_ONCE = 1_000
+_ROWS_AT_ONCE, _PAIRS_AT_ONCE = 1_000, 50_000
 
 
 class Audience:
@@ -21,9 +21,10 @@ class Audience:
 
     def __init__(self, graph: Graph) -> None:
         self._articles, engagements = graph["articles"], graph["engagements"]
-        user_ids = pc.unique(engagements["user"])
-        rows, users = positions(engagements["article"], self._articles["id"]), positions(engagements["user"], user_ids)
-        shape = (len(self._articles), len(user_ids))
+        self._user_ids = pc.unique(engagements["user"])
+        rows = positions(engagements["article"], self._articles["id"])
+        users = positions(engagements["user"], self._user_ids)
+        shape = (len(self._articles), len(self._user_ids))
         self.users = sparse.csr_array((np.ones(len(rows), np.float32), (rows, users)), shape)
         """[articles, users]: 1 where the user engaged."""
         self.users.data[:] = 1
@@ -38,10 +39,7 @@ class Audience:
 
     def ties(self, rows: np.ndarray) -> sparse.csr_array:
         """[rows, articles]: each story's strongest ties to others. An account's weight falls with its activity."""
-        activity = np.bincount(self.users.indices, minlength=self.users.shape[1])
-        linking = np.flatnonzero((activity > 1) & (activity <= _MOST_ARTICLES_OF_A_USER))
-        # Whole numbers add up to the same in any order, so the same ties are the strongest.
-        weights = np.round(1024 / np.sqrt(activity[linking] - 1))
+        linking, weights = self._linking()
         shared = self.users[:, linking]
         weighted = sparse.csr_array((shared * weights).T)
         content = digest_rows(self._articles.select(["title", "text", "url"])) >> np.uint64(32)
@@ -52,6 +50,21 @@ class Audience:
             kept = top_by_digest(ties.row, strength << np.uint64(32) | content[ties.col], NEIGHBOURS) & (strength > 0)
             blocks.append(sparse.csr_array((ties.data[kept] / 1024, (ties.row[kept], ties.col[kept])), ties.shape))
         return sparse.vstack(blocks, "csr")
+
+    def tie_strengths(self, articles: pa.ChunkedArray, users: pa.ChunkedArray) -> np.ndarray:
+        """For each pair of an article and one of its accounts, how much of the article's ties that account makes."""
+        distinct, row = np.unique(positions(articles, self._articles["id"]), return_inverse=True)
+        tied, (linking, weights) = self.ties(distinct) > 0, self._linking()
+        placed = sparse.csr_array((weights / 1024, (linking, linking)), (len(self._user_ids),) * 2)
+        stories, columns = sparse.csr_array(placed @ self.users.T), positions(users, self._user_ids)
+        parts = np.array_split(np.arange(len(row)), max(1, len(row) // _PAIRS_AT_ONCE))
+        return np.concatenate([tied[row[part]].multiply(stories[columns[part]]).sum(axis=1) for part in parts])
+
+    def _linking(self) -> tuple[np.ndarray, np.ndarray]:
+        """The accounts that tie stories, and their weights in 1,024ths, which add up to the same in any order."""
+        activity = np.bincount(self.users.indices, minlength=self.users.shape[1])
+        linking = np.flatnonzero((activity > 1) & (activity <= _MOST_ARTICLES_OF_A_USER))
+        return linking, np.round(1024 / np.sqrt(activity[linking] - 1))
 
     def walk(self, rows: np.ndarray) -> tuple[sparse.csr_array, sparse.csr_array, np.ndarray]:
         """The first and the second step of a walk from these stories along ties, and the stories that they reach.

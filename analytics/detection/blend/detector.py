@@ -16,7 +16,7 @@ from analytics.detection.blend.heads import Head, fit_for_new_events, fit_usual,
 from analytics.detection.blend.kernels import CONTENT, PRIOR, Centring, present, take
 from analytics.detection.blend.neighbourhood import Nearby
 from analytics.detection.blend.process import ANCHORS, Process
-from analytics.detection.blend.reasons import Reasons
+from analytics.detection.blend.reasons import Reasons, weigh_engagements
 from analytics.detection.blend.representation import Representation
 from analytics.detection.blend.views import Reader, Views, describe
 from analytics.evaluation.metrics import quick_figures
@@ -142,7 +142,10 @@ class BlendDetector:
                     logits = head.coefficients[:, folds[row], :-1] * head.calibration.slope * trust(sums[at])
                     likeness = {name: term[at] for name, term in terms.items()}
                     reasons.add(ids[row].as_py(), likeness, logits, probabilities[row])
-        return Prediction(probabilities, fang.embeddings if embed else {}, reasons.tables() | fang.evidence)
+        evidence = reasons.tables()
+        if (embed or explain) and len(attention := fang.evidence.get("attention", ())):
+            evidence["attention"] = weigh_engagements(attention, audience, self._heads[0].weights)
+        return Prediction(probabilities, fang.embeddings if embed else {}, evidence)
 
     def save(self) -> dict[str, bytes]:
         process = self._process

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
+from analytics.detection.blend.audience import Audience
 from analytics.detection.blend.kernels import KIND_OF, KINDS
+from graphdb.sql import sql
 
 _STORIES = 8
 
@@ -51,3 +53,21 @@ class Reasons:
     def tables(self) -> dict[str, pa.Table]:
         found = {"evidence": self._shares, "nearest_labelled_stories": self._nearest}
         return {name: pa.Table.from_pylist(rows) for name, rows in found.items() if rows}
+
+
+def weigh_engagements(attention: pa.Table, audience: Audience, weights: dict[str, float]) -> pa.Table:
+    """FANG's attention table, with each engagement's share in the two views that average over engagements.
+
+    Those are FANG's representation and the audience's taste, and each counts by its term's weight.
+    """
+    ties = audience.tie_strengths(attention["id"], attention["user"])
+    return sql(
+        """WITH split AS (SELECT * REPLACE (tie / count(*) OVER (PARTITION BY id, "user") AS tie) FROM attention),
+           mixed AS (SELECT * EXCLUDE (tie) REPLACE (
+                         $fang * weight + $taste * coalesce(tie / nullif(sum(tie) OVER (PARTITION BY id), 0), 0)
+                         AS weight) FROM split)
+           SELECT * REPLACE (round(weight / sum(weight) OVER (PARTITION BY id), 9) AS weight)
+           FROM mixed ORDER BY id, delay, "user", stance""",
+        {"fang": weights.get("fang", 1e-6), "taste": weights.get("taste", 0.0)},
+        attention=attention.append_column("tie", pa.array(ties, pa.float64())),
+    )

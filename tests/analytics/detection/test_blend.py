@@ -58,6 +58,10 @@ def test_ties_are_the_strongest_by_shared_accounts(week, monkeypatch):
     ties = audience.Audience(graph).ties(np.array([0]))
     assert list(ties.data) == pytest.approx([expected[ids[column]] for column in ties.indices], rel=0.01)
     assert sorted(ties.data) == pytest.approx(sorted(expected.nlargest(3)), rel=0.01)
+    users = pairs["user"][pairs["article"] == ids[0]].tolist()
+    by_user = shared[shared["article_y"].isin([ids[column] for column in ties.indices])].groupby("user")["weight_x"]
+    strengths = audience.Audience(graph).tie_strengths(pa.array([ids[0]] * len(users)), pa.array(users))
+    assert list(strengths) == pytest.approx(list(by_user.sum().reindex(users, fill_value=0)), rel=0.01)
 
 
 def test_a_new_event_gets_one_score_by_any_route_and_its_effects_add_up(week, monkeypatch):

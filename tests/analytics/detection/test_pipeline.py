@@ -126,6 +126,11 @@ def test_explain_accounts_for_the_written_score(scored, cli):
     evidence = scored.explain(id)
     assert evidence.summary["fake_probability"] == pytest.approx(articles["fake_probability"][id], abs=1e-5)
     assert evidence.tables["evidence"]["share"].sum() == pytest.approx(1)
+    weights = evidence.tables["attention"]["weight"]
+    assert weights.sum() == pytest.approx(1)
+    assert weights.max() > 1.2 * weights.min()
+    written = scored.store.read("attention", ["weight"], {"article": [id]})["weight"].to_pylist()
+    assert sorted(written, reverse=True) == pytest.approx(list(weights[:5]), abs=1e-5)
     assert id not in set(evidence.tables["nearest_labelled_stories"]["story"])
     engagements = len(scored.store.read("engagements", where={"article": [id]}))
     assert evidence.tables["stance_over_time"].drop(columns="period").sum().sum() == engagements
