@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -58,7 +59,7 @@ class PictureEncoder:
         return features
 
     @cached_property
-    def _loaded(self) -> tuple[torch.nn.Module, torch.Tensor, torch.Tensor]:
+    def _loaded(self) -> tuple[Any, torch.Tensor, torch.Tensor]:
         """The network, and the means and spreads of the colours that it was trained on."""
         import timm
 

@@ -40,7 +40,7 @@ class LinkFinder:
 
     def __init__(self, social: Social, vectors: np.ndarray, settings: LinkSettings) -> None:
         self._vectors, self._settings = vectors, settings
-        with_text = vectors.view(np.uint16).any(axis=1)
+        with_text = vectors.view(np.uint16).max(axis=1) > 0
         kinds = (kind.start + np.flatnonzero(with_text[kind]) for kind in social.kinds.values())
         self._leaves = [leaf for nodes in kinds for leaf in self._halved(nodes) if len(leaf) > 1]
 

@@ -6,6 +6,7 @@ import pyarrow as pa
 import pytest
 from PIL import Image
 
+from analytics.detection.explanation import explain
 from gnn.mfan.detector import MfanDetector
 from gnn.mfan.social import Social, Tie
 from graphdb.errors import InputError, ModelError, NotFoundError
@@ -142,6 +143,22 @@ def test_a_story_of_an_event_without_labels_leans_on_the_shortcut(world):
     assert rumour(wary, of_event(None), ids) == pytest.approx(usual)
     assert rumour(trusting, of_event("fire"), ids) == pytest.approx(usual)
     assert rumour(wary, of_event("fire"), ids) != pytest.approx(usual, abs=1e-4)
+
+
+def test_the_workspace_trains_scores_and_explains_with_it(workspace, fill):
+    _, labels = fill(workspace.store)
+    rumours = [label == "rumour" for label in labels["label"].to_pylist()]
+    workspace.store.upsert("articles", pa.table({"id": labels["id"], "rumour": rumours}))
+    workspace.train("mfan", "rumour", settings=QUICK)
+    workspace.store.upsert("articles", pa.table({"id": ["lone"], "text": ["A pianist won the prize"]}))
+    whole = workspace.score(task="rumour").set_index("id").rumour_probability
+    assert workspace.score("ferry1", task="rumour").rumour_probability.item() == pytest.approx(
+        whole["ferry1"], abs=1e-6
+    )
+    assert workspace.store.embedding_width("articles") == QUICK["width"]
+    linked, lone = (explain(workspace.store, id).tables for id in ("ferry1", "lone"))
+    assert linked["hidden_links"]["title"][0].as_py().startswith("The ferry")
+    assert lone["evidence"].select(["evidence", "share"]).to_pylist()[0] == {"evidence": "text", "share": 1}
 
 
 def test_mistakes_get_one_line(world):
