@@ -7,6 +7,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
+from functools import partial
 from itertools import count
 from subprocess import PIPE
 from threading import Timer
@@ -134,7 +135,10 @@ with open_store(sys.argv[1]).writing("hold"):
         assert len(waiting.result(60).new) == 1
 
 
-def test_ctrl_c_ends_the_wait_for_another_writer(neo4j_store):
+def test_ctrl_c_ends_the_wait_for_another_writer(neo4j_store, request):
+    # A process that was started in the background ignores the signal.
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(partial(signal.signal, signal.SIGINT, usual))
     with neo4j_store.writing("hold"), closing(open_store(neo4j_store.location)) as second:
         Timer(1, os.kill, [os.getpid(), signal.SIGINT]).start()
         with pytest.raises(KeyboardInterrupt):
