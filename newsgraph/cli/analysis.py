@@ -64,7 +64,7 @@ def analyze(
 def _summarise(workspace: Workspace, analysis: Analysis, *, as_json: bool) -> None:
     if as_json:
         tables = vars(analysis).items()
-        print(to_json([{"table": name, **row} for name, table in tables for row in to_records(table)]))
+        print(to_json([{"section": name, **row} for name, table in tables for row in to_records(table)]))
         return
     for name, (title, columns) in _SUMMARY.items():
         table = getattr(analysis, name)[:_TOP]

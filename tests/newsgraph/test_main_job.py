@@ -40,5 +40,5 @@ def test_without_labels_analyze_gives_what_needs_none_and_says_what_they_would_a
     code, out, err = cli("analyze", posts, "--json", "--db", tmp_path / "db")
     rows = json.loads(out)
     assert (code, "Labels would add" in err) == (0, True)
-    assert {"loaded", "articles", "cascades", "communities", "sources", "accounts"} <= {row["table"] for row in rows}
-    assert {row["fake_probability"] for row in rows if row["table"] == "articles"} == {None}
+    assert {"loaded", "articles", "cascades", "communities", "sources", "accounts"} <= {row["section"] for row in rows}
+    assert {row["fake_probability"] for row in rows if row["section"] == "articles"} == {None}
