@@ -8,7 +8,7 @@ from graphdb.tables import Column, Table
 EMBEDDING = "embedding"
 
 # Filters that every incremental load uses, which would otherwise scan the graph.
-_LOOKED_UP = {"articles": ["url"], "engagements": ["post_id"]}
+_LOOKED_UP = {"articles": ["url", "image", "picture_group"], "engagements": ["post_id"]}
 
 
 def label(table: Table | str) -> str:

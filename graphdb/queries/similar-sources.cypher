@@ -2,8 +2,11 @@
 // $source: the id of a source
 // $limit = 20: the most rows to return
 
-MATCH (this:Source {id: $source}), (other:Source)
-WHERE other <> this AND this.embedding IS NOT NULL AND other.embedding IS NOT NULL
+MATCH (this:Source {id: $source})
+WHERE this.embedding IS NOT NULL
+// The index is approximate, so more are taken than needed and then ranked exactly.
+CALL db.index.vector.queryNodes('sources_embedding', $limit + 300, this.embedding) YIELD node AS other
+WHERE other <> this
 RETURN other.id AS source, other.factuality_score AS factuality_score,
        2 * vector.similarity.cosine(this.embedding, other.embedding) - 1 AS similarity
 ORDER BY similarity DESC, source LIMIT $limit
