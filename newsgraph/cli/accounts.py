@@ -6,6 +6,7 @@ import typer
 
 from graphdb.schema import SHARE_KINDS
 from newsgraph.cli.options import Device, Limit, table_command
+from newsgraph.cli.startup import start_lean
 from newsgraph.workspace import Workspace
 
 app = typer.Typer()
@@ -28,6 +29,7 @@ def clusters(
     window: Annotated[int | None, typer.Option(metavar="SECONDS", help=_WINDOW, show_default="several")] = None,
 ) -> Any:
     """Find groups of accounts that act together more than chance allows."""
+    start_lean()
     return workspace.clusters(limit=limit, window=window)
 
 

@@ -8,6 +8,8 @@ def start_lean() -> None:
     """For a command that only moves tables. Call it before anything imports Arrow."""
     # Arrow's allocator frees and retakes huge pages, and clearing them again is a tenth of a large load.
     os.environ.setdefault("MIMALLOC_ALLOW_THP", "0")
+    # There is no dense algebra to share out, and idle BLAS threads spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     _spare_pandas()
 
 
