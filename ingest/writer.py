@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from graphdb.arrow import joined
 from graphdb.changes import Changes
 from graphdb.schema import TABLES
 from graphdb.store import Store
@@ -78,7 +79,7 @@ class Load:
             self._write(table, [batch for batch in batches if not batch.tally], implied=True)
 
     def _without_deleted(self, batches: list[_Batch]) -> list[_Batch]:
-        ids = pa.chunked_array([chunk for batch in batches for chunk in batch.rows["id"].chunks], pa.string())
+        ids = joined(*(batch.rows["id"] for batch in batches))
         if not len(deleted := known_as_deleted(self.store, ids)):
             return batches
         kept = [_Batch(b.rows.filter(pc.invert(pc.is_in(b.rows["id"], deleted))), b.tally) for b in batches]

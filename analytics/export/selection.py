@@ -4,6 +4,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from analytics.propagation.cascades import cascade_members
+from graphdb.arrow import joined
 from graphdb.errors import InputError, NotFoundError
 from graphdb.schema import RUNS, TABLES
 from graphdb.store import Store
@@ -81,5 +82,4 @@ def _existing(store: Store, table: str, id: str) -> pa.Table:
 
 
 def _union(*columns: pa.ChunkedArray) -> pa.ChunkedArray:
-    ids = pa.chunked_array([chunk for column in columns for chunk in column.chunks], pa.string())
-    return pa.chunked_array([ids.unique().drop_null()])
+    return pa.chunked_array([joined(*columns).unique().drop_null()])

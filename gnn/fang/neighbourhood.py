@@ -16,6 +16,7 @@ from gnn.fang.settings import FangSettings
 from gnn.fang.social import NODE_TABLES, TABLES, Social, empty_tables
 from gnn.labels import article_positions
 from graphdb import schema
+from graphdb.arrow import joined
 from graphdb.graph import Graph
 
 Ids: TypeAlias = pa.Array | pa.ChunkedArray
@@ -104,7 +105,7 @@ class _Pulled:
 
     def other_ends(self, table: str, ids: Ids) -> Ids:
         start, end = schema.TABLES[table].key
-        return _joined(self.rows(table, start, ids)[end], self.rows(table, end, ids)[start])
+        return joined(self.rows(table, start, ids)[end], self.rows(table, end, ids)[start])
 
     def describe_articles(self, ids: Ids) -> pa.Table:
         return self._describe("articles", ids)
@@ -120,7 +121,7 @@ class _Pulled:
     def social(self) -> Social:
         """Nodes that were seen only as the far end of an edge count towards degrees and order, so they get stubs."""
         tables = dict(self._tables)
-        ends = {"users": tables["engagements"]["user"], "sources": _joined(*tables["citations"].columns[:2])}
+        ends = {"users": tables["engagements"]["user"], "sources": joined(*tables["citations"].columns[:2])}
         for name, ids in ends.items():
             missing = pc.unique(ids.filter(pc.invert(pc.is_in(ids, tables[name]["id"]))))
             tables[name] = pa.concat_tables([tables[name], pa.table({"id": missing})], promote_options="default")
@@ -130,7 +131,3 @@ class _Pulled:
         if self._channels:
             self.rows("features", "node", ids)
         return self.rows(table, "id", ids)
-
-
-def _joined(*columns: pa.ChunkedArray) -> pa.ChunkedArray:
-    return pa.chunked_array([chunk for column in columns for chunk in column.chunks], pa.string())

@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from gnn.hashing import digest_rows, mix, sum_by
 from gnn.labels import positions
+from graphdb.arrow import joined
 from graphdb.graph import Graph
 from graphdb.sql import sql
 
@@ -72,7 +73,7 @@ class Social:
     def ids(self) -> pa.ChunkedArray:
         """Each node's id in the table that `kinds` names."""
         columns = (self.stories["id"], self.comments["post_id"], self.users["id"])
-        return pa.chunked_array([chunk for column in columns for chunk in column.chunks], pa.string())
+        return joined(*columns)
 
     def _edges(self, engaged: pa.Table, commented: np.ndarray) -> tuple[np.ndarray, ...]:
         story = positions(engaged["article"], self.stories["id"])

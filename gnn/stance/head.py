@@ -12,8 +12,6 @@ from scipy.special import softmax
 
 from graphdb.progress import step
 
-Arrays = dict[str, np.ndarray]
-
 _NUMBERS_SCALE = 0.2
 _VECTORS_SCALE = 0.6
 

@@ -12,6 +12,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from scipy import sparse
 
+from gnn.vectors import unit_rows
 from gnn.wefend.settings import WefendSettings
 
 TextSets = Sequence[Sequence[str]]
@@ -83,10 +84,6 @@ class Encodings:
     def products(self) -> np.ndarray:
         """[rows, rows]: every dot product."""
         return self.vectors @ self.vectors.T + (self.terms @ self.terms.T).toarray()
-
-
-def unit_rows(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
 
 
 def cosines(products: np.ndarray) -> np.ndarray:

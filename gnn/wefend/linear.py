@@ -14,7 +14,8 @@ from sklearn.linear_model import LogisticRegression
 
 from gnn.text.encoder import TextEncoder, choose_model
 from gnn.text.tfidf import Tfidf
-from gnn.wefend.classifier import Classifier, Course, Encodings, Examples, TextSets, unit_rows
+from gnn.vectors import unit_rows
+from gnn.wefend.classifier import Classifier, Course, Encodings, Examples, TextSets
 from graphdb.errors import ModelError
 
 PENALTY = 1.0

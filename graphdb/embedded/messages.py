@@ -5,17 +5,15 @@ from typing import Any
 
 import pyarrow as pa
 
+from graphdb.arrow import to_stream
+
 # Ladybug would otherwise reserve 8 TB of addresses, which some systems refuse.
 MAX_FILE_BYTES = 1 << 38
 POOL_BYTES = 2 << 30
 
 
 def encode(table: pa.Table, **fields: Any) -> bytes:
-    sink = pa.BufferOutputStream()
-    table = table.replace_schema_metadata({"fields": json.dumps(fields)})
-    with pa.ipc.new_stream(sink, table.schema) as writer:
-        writer.write_table(table)
-    return bytes(sink.getvalue())
+    return to_stream(table.replace_schema_metadata({"fields": json.dumps(fields)}))
 
 
 def decode(message: bytes) -> tuple[pa.Table, dict[str, Any]]:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 import pyarrow as pa
 
+from graphdb.arrow import to_stream
 from graphdb.files import CHUNK_BYTES
 from graphdb.neo4j.lease import Lease
 from graphdb.runs import Run
@@ -15,7 +16,7 @@ def stage(lease: Lease, description: str, run: Run, results: Mapping[str, pa.Tab
     discard(lease)
     chunks = [
         {"name": name, "start": start, "data": content[start : start + CHUNK_BYTES]}
-        for name, content in ((name, _to_bytes(rows)) for name, rows in {"": run.to_row(), **results}.items())
+        for name, content in ((name, to_stream(rows)) for name, rows in {"": run.to_row(), **results}.items())
         for start in range(0, len(content), CHUNK_BYTES)
     ]
     create = "CREATE (:_Staged {name: $name, start: $start, data: $data})"
@@ -42,10 +43,3 @@ def discard(lease: Lease) -> None:
     lease.run("MATCH (state:_State) REMOVE state.staged")
     while [tuple(record) for record in lease.run(statement)] != [(0,)]:
         pass
-
-
-def _to_bytes(rows: pa.Table) -> bytes:
-    sink = pa.BufferOutputStream()
-    with pa.ipc.new_stream(sink, rows.schema) as stream:
-        stream.write_table(rows)
-    return bytes(sink.getvalue())

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from graphdb.arrow import joined
 from graphdb.neo4j import indexes, layout, values
 from graphdb.neo4j.lease import Lease
 from graphdb.neo4j.nodes import NodeNumbers
@@ -52,7 +53,7 @@ class Writer:
     def _insert_nodes(self, table: Table, rows: pa.Table) -> None:
         """A node is cheapest to create together with its links, so the rows that others link to go first."""
         inner = [link.name for link in _links(table, rows) if link.refers_to == table.name]
-        linked_to = pa.chunked_array([chunk for name in inner for chunk in rows[name].chunks], pa.string())
+        linked_to = joined(*(rows[name] for name in inner))
         is_parent = pc.is_in(rows["id"], linked_to)
         parents = rows.filter(is_parent)
         self._create_nodes(table, parents.drop_columns(inner))

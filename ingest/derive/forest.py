@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from graphdb.arrow import joined
 from graphdb.chains import PARENTS, last_of_chain
 from graphdb.store import Store
 
@@ -72,7 +73,7 @@ def _relatives(store: Store, ids: pa.ChunkedArray) -> pa.Table | None:
     for _ in range(_MAX_LEVELS):
         if downwards:
             children = [store.read("posts", ["id"], {name: level["id"]})["id"] for name in PARENTS]
-            wanted = pa.chunked_array([chunk for column in children for chunk in column.chunks], pa.string())
+            wanted = joined(*children)
         else:
             wanted = _parents(level)[1]
         wanted = wanted.filter(pc.invert(pc.is_in(wanted, found["id"])))

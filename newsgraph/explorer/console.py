@@ -6,6 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from analytics.views.catalog import ID_COLUMNS
 from graphdb.errors import InputError
 from graphdb.queries import find_query
 from newsgraph.records import Records, plain
@@ -16,7 +17,7 @@ SHOWN_ROWS = 500
 MAX_ROWS = 100_000
 DRAWN_NODES = 300
 
-_LISTS = {"story": "stories", "source": "sources", "account": "accounts", "other": "accounts", "cluster": "clusters"}
+_LISTS = {column: name for name, column in ID_COLUMNS.items()} | {"other": "accounts"}
 
 
 def run(workspace: Workspace, text: str, parameters: Mapping[str, Any], max_rows: int) -> tuple[pa.Table, bool]:

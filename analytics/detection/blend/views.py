@@ -18,6 +18,7 @@ from gnn.labels import article_positions, positions
 from gnn.text.clean import clean
 from gnn.text.encoder import TextEncoder, choose_model
 from gnn.text.tfidf import Tfidf
+from gnn.vectors import unit_rows
 from graphdb.errors import ModelError
 from graphdb.graph import Graph
 from graphdb.sql import sql
@@ -112,7 +113,7 @@ class Reader:
         first, second, reached = audience.walk(rows)
         others = self._encode(graph, describe(graph["articles"].take(reached)))
         others -= centre * others.any(axis=1, keepdims=True)
-        return _unit(first.astype(np.float32) @ (others + second.astype(np.float32) @ others))
+        return unit_rows(first.astype(np.float32) @ (others + second.astype(np.float32) @ others))
 
     def _retold(self, graph: Graph, articles: pa.Table, views: Views) -> Views:
         """Each article's meaning, style and replies, pooled with those of its retellings."""
@@ -126,7 +127,7 @@ class Reader:
         found = Retellings.find(meaning, positions(stories["event"], events), order)
         rows = positions(articles["id"], stories["id"])
         weights, retold = found.weights[rows], np.isfinite(found.density[rows, :1])
-        pooled = {"retold_meaning": _unit(views["meaning"] + 2 * (weights @ meaning)) * retold}
+        pooled = {"retold_meaning": unit_rows(views["meaning"] + 2 * (weights @ meaning)) * retold}
         for name, values in (("style", measures.style()), ("replies", measures.replies())):
             pooled[f"retold_{name}"] = (0.3 * views[name] + weights @ self._standardised(name, values)) * retold
         return pooled | {"retold": self._standardised("retold", found.density[rows])}
@@ -165,10 +166,6 @@ class Reader:
             articles=pa.table({"place": np.arange(len(articles)), "source": articles["source"]}),
         )
         return self._bag("citations", ties["place"].to_numpy(), ties["tie"], len(articles))
-
-
-def _unit(rows: np.ndarray) -> np.ndarray:
-    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-9)
 
 
 def _form(link: str) -> str:
