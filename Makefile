@@ -1,4 +1,5 @@
 PYTHON ?= python3.11
+WORKERS ?= 2
 BIN := .venv/bin
 
 .PHONY: demo test lint install
@@ -7,7 +8,7 @@ demo: install
 	$(BIN)/newsgraph demo
 
 test: lint
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 TOKENIZERS_PARALLELISM=false $(BIN)/pytest --numprocesses $(WORKERS) --dist worksteal
 
 lint: install
 	$(BIN)/ruff check .

@@ -1,3 +1,4 @@
+import logging
 import os
 import socket
 from contextlib import closing
@@ -21,11 +22,19 @@ settings.load_profile("quick")
 
 
 @pytest.fixture(autouse=True, scope="session")
-def _away_from_the_users_workspace():
+def _away_from_the_users_workspace(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
-        for name in ("NEWSGRAPH_DB", "NEO4J_USERNAME", "NEO4J_PASSWORD"):
+        for name in ("NEWSGRAPH_DB", "NEWSGRAPH_DEVICE", "NEO4J_USERNAME", "NEO4J_PASSWORD"):
             patch.delenv(name, raising=False)
+        patch.setenv("NEWSGRAPH_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture(autouse=True)
+def _a_log_that_no_earlier_command_has_set_up():
+    log = logging.getLogger("newsgraph")
+    log.handlers, log.propagate = [], True
+    log.setLevel(logging.NOTSET)
 
 
 @pytest.fixture(scope="session")
@@ -39,7 +48,7 @@ def real_data():
 
 @pytest.fixture(scope="session")
 def neo4j_server(tmp_path_factory):
-    """A real server of the tests' own, for the whole session.
+    """A real server of the tests' own, for the whole session. Each parallel worker has one.
 
     NEWSGRAPH_TEST_NEO4J names a folder under which it stays running for the next session. That is never an
     address, so the tests cannot empty a server that they did not start.
@@ -47,7 +56,8 @@ def neo4j_server(tmp_path_factory):
     if missing := missing_program():
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"Neo4j cannot start without '{missing}'")
     kept = os.environ.get("NEWSGRAPH_TEST_NEO4J")
-    home = Path(kept, "emptied-by-newsgraph-tests") if kept else tmp_path_factory.mktemp("neo4j")
+    worker = os.environ.get("PYTEST_XDIST_WORKER", "")
+    home = Path(kept, worker, "emptied-by-newsgraph-tests") if kept else tmp_path_factory.mktemp("neo4j")
     server = LocalServer(home, memory="512m", java_options=QUICK_JAVA)
     with socket.create_server(("127.0.0.1", 0)) as probe:
         # Not the usual port, where a developer's own server may want to start.
@@ -61,13 +71,12 @@ def neo4j_server(tmp_path_factory):
 
 
 @pytest.fixture
-def neo4j_db(neo4j_server, monkeypatch, tmp_path):
+def neo4j_db(neo4j_server, monkeypatch):
     """The address of that server, emptied, with its password in the environment."""
     login = neo4j_server.start()
     with GraphDatabase.driver(login.uri, auth=(login.username, login.password)) as driver, driver.session() as session:
         session.run("MATCH (x) CALL (x) { DETACH DELETE x } IN TRANSACTIONS OF 5000 ROWS").consume()
     monkeypatch.setenv("NEO4J_PASSWORD", login.password)
-    monkeypatch.setenv("NEWSGRAPH_CACHE", str(tmp_path / "cache"))
     return login.uri
 
 
