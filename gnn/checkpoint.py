@@ -3,9 +3,11 @@
 import json
 import logging
 import time
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from hashlib import sha256
+from itertools import count
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -69,3 +71,23 @@ class Checkpoint:
             for file in self.file.parent.iterdir():
                 if file.stem == self.file.stem or file.stat().st_mtime < time.time() - _KEPT_SECONDS:
                     file.unlink()
+
+
+_next: ContextVar[Callable[[Any], Checkpoint] | None] = ContextVar("next_checkpoint", default=None)
+
+
+@contextmanager
+def resumable(cache_folder: Path, *inputs: Any) -> Iterator[None]:
+    """Give a checkpoint to each network that is trained in this block. `inputs` must decide all that the block does."""
+    stages = count()
+    token = _next.set(lambda shapes: Checkpoint(cache_folder, *inputs, next(stages), shapes))
+    try:
+        yield
+    finally:
+        _next.reset(token)
+
+
+def next_checkpoint(network: torch.nn.Module) -> Checkpoint | None:
+    """The checkpoint of the training that starts now, if that is within `resumable`."""
+    make = _next.get()
+    return make({name: list(tensor.shape) for name, tensor in network.state_dict().items()}) if make else None
