@@ -1,5 +1,7 @@
 """The state of an unfinished training, kept so that the same command can resume it."""
 
+from __future__ import annotations
+
 import json
 import logging
 import time
@@ -9,13 +11,14 @@ from contextvars import ContextVar
 from hashlib import sha256
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
 import numpy as np
-import torch
 
-from gnn.weights import from_bytes, to_bytes
+if TYPE_CHECKING:
+    import torch
+
 
 log = logging.getLogger("newsgraph")
 
@@ -39,6 +42,8 @@ class Checkpoint:
 
     def read(self) -> dict[str, torch.Tensor] | None:
         """What was last written, if it is there and whole."""
+        from gnn.weights import from_bytes
+
         try:
             content = self.file.read_bytes()
         except OSError:
@@ -50,6 +55,8 @@ class Checkpoint:
 
     def write(self, tensors: Mapping[str, torch.Tensor]) -> None:
         """Replace the file as a whole. Training matters more than its checkpoint, so a failure only warns."""
+        from gnn.weights import to_bytes
+
         if not self._writable:
             return
         content = to_bytes(tensors)
