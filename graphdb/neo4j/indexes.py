@@ -21,13 +21,14 @@ def refuse_foreign_nodes(connection: Connection) -> None:
 
 def define(connection: Connection, *, vectors: bool) -> None:
     """Create what is missing. Vector indexes come last and are left to build in the background."""
-    present = {name for (name,) in connection.execute("SHOW INDEXES YIELD name")}
+    states = dict(map(tuple, connection.execute("SHOW INDEXES YIELD name, state")))
     for name, statement in layout.definitions().items():
-        if name not in present and (vectors or "VECTOR" not in statement):
+        is_vector = "VECTOR" in statement
+        if name not in states and (vectors or not is_vector):
             connection.execute(statement)
-            if statement.startswith("CREATE INDEX"):
-                # A query's hint would fail on an index that is still being built.
-                connection.execute("CALL db.awaitIndexes(86400)")
+        if states.get(name) != "ONLINE" and not is_vector:
+            # A hint is ignored while its index is being built, also by a command that has since been killed.
+            connection.execute("CALL db.awaitIndex($name, 86400)", {"name": name})
 
 
 def suspend_vectors(connection: Connection, table: Table, changing: int) -> None:

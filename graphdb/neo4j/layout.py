@@ -35,12 +35,15 @@ def link_pattern(link: Column, node: str, other: str, variable: str = "") -> str
 
 
 def seek(variable: str, table: Table, values: dict[str, str]) -> str:
-    """Match rows through an index. The hint matters: a plan made while the label was empty would scan it."""
+    """Match rows through an index.
+
+    The server samples its indexes only now and then. While it believes one to be empty, it would scan the label
+    without a hint, and the whole index without `SEEK`, once for each row that is looked up.
+    """
     equal = ", ".join(f"`{name}`: {value}" for name, value in values.items())
-    if table.relationship:
-        bound = f"{variable}:{table.relationship}"
-        return f"MATCH ()-[{bound} {{{equal}}}]->() USING INDEX {bound}({_names(values)})"
-    return f"MATCH ({variable}:{label(table)} {{{equal}}}) USING INDEX {variable}:{label(table)}({_names(values)})"
+    bound = f"{variable}:{table.relationship or label(table)}"
+    match = f"()-[{bound} {{{equal}}}]->()" if table.relationship else f"({bound} {{{equal}}})"
+    return f"MATCH {match} USING INDEX SEEK {bound}({_names(values)})"
 
 
 def pattern(table: Table) -> str:

@@ -1,7 +1,11 @@
-"""The cost of reading a neighbourhood on Neo4j, counted in the server's own accesses to storage."""
+"""What reading and changing a few rows costs Neo4j, by the server's own account of its plans."""
 
 import pyarrow as pa
 from neo4j import ManagedTransaction
+
+from graphdb.runs import Run
+
+SIZE = 500
 
 NEIGHBOURHOODS = [
     ("engagements", {"article": ["0"]}),
@@ -24,26 +28,38 @@ def grow(store, numbers):
         store.upsert("features", pa.table({"node": ids, "channel": ids}))
 
 
-def hits(plan):
-    return plan.get("dbHits", 0) + sum(hits(child) for child in plan.get("children", []))
+def operators(plan):
+    yield plan
+    for child in plan.get("children", []):
+        yield from operators(child)
 
 
-def test_a_neighbourhood_costs_the_same_in_a_graph_a_hundred_times_the_size(neo4j_store, monkeypatch):
-    run = ManagedTransaction.run
+def test_a_few_rows_are_reached_without_a_scan_while_the_statistics_say_empty(neo4j_store, monkeypatch):
+    run, profiles = ManagedTransaction.run, {}
 
-    def costs():
-        counted = []
-
-        def profiled(tx, query, parameters):
-            counted.append(hits(run(tx, f"PROFILE {query}", parameters).consume().profile))
+    def profiled(tx, query, parameters):
+        if "$_rows" not in query:
             return run(tx, query, parameters)
+        result = run(tx, f"PROFILE {query}", parameters)
+        records = list(result)
+        profiles[" ".join(query.split())] = list(operators(result.consume().profile))
+        return records
 
-        with monkeypatch.context() as patch:
-            patch.setattr(ManagedTransaction, "run", profiled)
-            assert [len(neo4j_store.read(table, where=where)) for table, where in NEIGHBOURHOODS] == [1] * 8
-        return counted
+    with neo4j_store.writing("define the indexes"):
+        # This samples the empty indexes and forgets every plan, as after a first load.
+        neo4j_store._connection.execute("CALL db.prepareForReplanning()")
+        grow(neo4j_store, range(SIZE))
+    monkeypatch.setattr(ManagedTransaction, "run", profiled)
+    assert [len(neo4j_store.read(table, where=where)) for table, where in NEIGHBOURHOODS] == [1] * len(NEIGHBOURHOODS)
+    neo4j_store.upsert("posts", pa.table({"id": ["0", "new"], "user": ["1", "1"], "text": ["edited", "added"]}))
+    neo4j_store.upsert(
+        "engagements", pa.table({"user": ["0", "1"], "article": ["0"] * 2, "key": ["0"] * 2, "delay": [1, 2]})
+    )
+    scores = {"articles": pa.table({"id": ["0"], "fake_probability": [0.5]})}
+    neo4j_store.write_results(Run("score", "fake", "test", 0), scores, replace=False)
 
-    grow(neo4j_store, range(4))
-    small = costs()
-    grow(neo4j_store, range(4, 400))
-    assert all(0 < after <= before + 10 for before, after in zip(small, costs(), strict=True))
+    assert len(profiles) > len(NEIGHBOURHOODS)
+    for query, plan in profiles.items():
+        costs = [(operator["operatorType"], operator.get("dbHits", 0)) for operator in plan]
+        # Any scan touches at least SIZE records.
+        assert 0 < sum(hits for _, hits in costs) < SIZE / 2, f"{query}\n{costs}"
