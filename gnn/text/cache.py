@@ -3,7 +3,8 @@
 import logging
 import os
 import sqlite3
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
 from hashlib import blake2b
 from itertools import islice
@@ -13,6 +14,7 @@ from zlib import crc32
 import numpy as np
 from platformdirs import user_cache_path
 
+from gnn.arrays import allocate, release
 from graphdb.progress import step
 
 logger = logging.getLogger("newsgraph")
@@ -21,8 +23,11 @@ ARITHMETIC_VERSION = 1
 """Part of every producer's name: raise it with any change that alters a vector."""
 
 _TEXTS_PER_CHUNK = 1_024
+_KEYS_PER_READ = 16_384
 _KEYS_PER_QUERY = 900
 _LOCK_WAIT_SECONDS = 60
+
+Compute = Callable[[list[str]], np.ndarray]
 
 
 def digest(text: str) -> bytes:
@@ -37,20 +42,23 @@ class VectorCache:
         self.path = Path(folder) / f"{digest(producer).hex()}.sqlite"
         self._usable = True
 
-    def through(self, texts: Sequence[str], compute: Callable[[list[str]], np.ndarray], description: str) -> np.ndarray:
-        """A row for each of one or more texts. The missing ones are computed once, and stored as the work goes."""
-        keys = [digest(text) for text in texts]
-        found = self._get(keys)
-        distinct = {text for text, key in zip(texts, keys, strict=True) if key not in found}
-        if missing := sorted(distinct, key=len):
-            with step(description, len(missing)) as advance:
-                for start in range(0, len(missing), _TEXTS_PER_CHUNK):
-                    chunk = missing[start : start + _TEXTS_PER_CHUNK]
-                    computed = dict(zip(map(digest, chunk), compute(chunk).astype(np.float32), strict=True))
-                    self._put(computed)
-                    found |= computed
-                    advance(len(chunk))
-        return np.stack([found[key] for key in keys])
+    def through(self, texts: Sequence[str | None], compute: Compute, description: str) -> np.ndarray:
+        """A row for each text, with zeros for None, though not all may be. Many rows are memory-mapped.
+
+        The missing ones are computed once, and stored as the work goes.
+        """
+        rows, missing = _Rows(len(texts), self.path.parent), defaultdict(list)
+        for start in range(0, len(texts), _KEYS_PER_READ):
+            some = enumerate(texts[start : start + _KEYS_PER_READ], start)
+            keys = {place: digest(text) for place, text in some if text is not None}
+            found = self._get(sorted(set(keys.values())))
+            rows.fill({place: found[key] for place, key in keys.items() if key in found})
+            for place in (place for place, key in keys.items() if key not in found):
+                missing[texts[place]].append(place)
+        for computed in _computed(list(missing), compute, description):
+            self._put({digest(text): vector for text, vector in computed.items() if text in missing})
+            rows.fill({place: vector for text, vector in computed.items() for place in missing.get(text, ())})
+        return rows.array
 
     def _get(self, keys: Sequence[bytes]) -> dict[bytes, np.ndarray]:
         found: dict[bytes, np.ndarray] = {}
@@ -86,3 +94,32 @@ class VectorCache:
         except sqlite3.DatabaseError:
             with suppress(OSError):
                 self.path.unlink()
+
+
+class _Rows:
+    """An array that is filled piecemeal, and whose width the first vector tells."""
+
+    array: np.ndarray
+
+    def __init__(self, count: int, folder: Path) -> None:
+        self._count, self._folder = count, folder
+
+    def fill(self, vectors: dict[int, np.ndarray]) -> None:
+        for place, vector in vectors.items():
+            if not hasattr(self, "array"):
+                self.array = allocate((self._count, len(vector)), np.float32, self._folder)
+            self.array[place] = vector
+        if vectors:
+            release(self.array)
+
+
+def _computed(texts: list[str], compute: Compute, description: str) -> Iterator[dict[str, np.ndarray]]:
+    if not texts:
+        return
+    # Texts of like length batch well, and keys in order touch few pages of the file's index.
+    texts.sort(key=lambda text: (len(text), digest(text)))
+    with step(description, len(texts)) as advance:
+        for start in range(0, len(texts), _TEXTS_PER_CHUNK):
+            chunk = texts[start : start + _TEXTS_PER_CHUNK]
+            yield dict(zip(chunk, compute(chunk).astype(np.float32), strict=True))
+            advance(len(chunk))

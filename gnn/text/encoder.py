@@ -2,7 +2,7 @@
 
 import heapq
 import shutil
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TypeAlias
@@ -63,20 +63,15 @@ class TextEncoder:
 
     @cached_property
     def dimensions(self) -> int:
-        return self._encode_distinct(["."]).shape[1]
+        return self._cached(["."]).shape[1]
 
     def encode(self, texts: Texts) -> np.ndarray:
-        """One float32 row of unit length for each text, and zeros for an empty or missing one."""
+        """One float32 row of unit length for each text, and zeros for an empty one. Many are memory-mapped."""
         longest = _CHARACTERS_PER_TOKEN * (self.max_tokens or _LONGEST_MODEL_TOKENS)
-        rows = {"": -1}
-        places = np.array([rows.setdefault(printable(text)[:longest], len(rows) - 1) for text in as_list(texts)], int)
-        if len(rows) == 1:
-            return np.zeros((len(places), self.dimensions), np.float32)
-        vectors = self._encode_distinct(list(rows)[1:])[places]
-        vectors[places < 0] = 0
-        return vectors
+        lines = [printable(text)[:longest] or None for text in as_list(texts)]
+        return self._cached(lines) if any(lines) else np.zeros((len(lines), self.dimensions), np.float32)
 
-    def _encode_distinct(self, texts: list[str]) -> np.ndarray:
+    def _cached(self, texts: Sequence[str | None]) -> np.ndarray:
         return self._cache.through(texts, self._compute, "Encoding text")
 
     def _compute(self, texts: list[str]) -> np.ndarray:
