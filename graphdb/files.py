@@ -1,9 +1,10 @@
 """Files kept inside the store, so that whoever can read the graph can use its models and pictures."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from hashlib import sha256
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from graphdb.schema import FILES
 from graphdb.sql import sql
@@ -37,6 +38,13 @@ def get_files(store: Store, owners: list[str]) -> dict[str, dict[str, bytes]]:
     for chunk in store.read("files", where={"owner": owners}).sort_by("part").to_pylist():
         parts.setdefault(chunk["owner"], {}).setdefault(chunk["name"], []).append(chunk["data"])
     return {owner: {name: b"".join(chunks) for name, chunks in named.items()} for owner, named in parts.items()}
+
+
+def keep_only(store: Store, owners: Collection[str]) -> None:
+    """Delete the files of every other owner. Pictures and audio stay."""
+    chunks = store.read("files", ["owner", "name"])
+    others = set(chunks.filter(pc.field("name") != _MEDIA)["owner"].unique().to_pylist()) - set(owners)
+    store.delete("files", {"owner": list(others)})
 
 
 def put_media(store: Store, contents: list[bytes]) -> list[str]:

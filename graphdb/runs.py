@@ -1,15 +1,18 @@
 """Runs: the record of each training and scoring, and the promotion of its results."""
 
 import json
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
+from hashlib import sha256
 from typing import Any, Literal
 from uuid import uuid4
 
 import pyarrow as pa
 
-from graphdb.files import get_files, put_files
+from graphdb.errors import ModelError
+from graphdb.files import get_files, keep_only, put_files
 from graphdb.results import check_results
 from graphdb.schema import RUNS, TABLES
 from graphdb.sql import quoted, sql
@@ -17,6 +20,10 @@ from graphdb.store import Store
 from graphdb.tables import Table
 
 Kind = Literal["train", "score"]
+
+_DIGEST_FILE = ".sha256"
+_KEPT_MODELS = 2
+"""For each task: the active one, and the one before, which another command may be about to load."""
 
 
 @dataclass
@@ -54,14 +61,37 @@ def active_run(store: Store, task: str, kind: Kind) -> Run | None:
 
 
 def save_model(store: Store, run: Run, files: Mapping[str, bytes]) -> None:
-    """Store a trained model and make it the active one for its task."""
+    """Store a trained model and make it the active one for its task.
+
+    The files of older models go, and so do any that a killed command left. Every run's record stays.
+    """
     with store.writing(f"save the {run.task} model"):
-        put_files(store, {run.id: files})
+        put_files(store, {run.id: {**files, _DIGEST_FILE: _digest(files)}})
         _record(store, run)
+        trained = defaultdict(list)
+        for other in list_runs(store):
+            if other.kind == "train":
+                trained[other.task].append(other.id)
+        keep_only(store, [id for ids in trained.values() for id in ids[-_KEPT_MODELS:]])
 
 
 def model_files(store: Store, run_id: str) -> dict[str, bytes]:
-    return get_files(store, [run_id]).get(run_id, {})
+    """The files as they were saved, or an error."""
+    stored = get_files(store, [run_id]).get(run_id, {})
+    files = {name: content for name, content in stored.items() if name != _DIGEST_FILE}
+    # The first models had no digest.
+    if not stored or (_DIGEST_FILE in stored and stored[_DIGEST_FILE] != _digest(files)):
+        tasks = store.read("runs", ["task"], {"id": [run_id]})["task"].to_pylist()
+        if not (stored and tasks):
+            raise ModelError(f"The model of run {run_id} is no longer stored. Run the command again, or train a model.")
+        raise ModelError(
+            f"The saved {tasks[0]} model is damaged. Train it again with `newsgraph train --task {tasks[0]}`."
+        )
+    return files
+
+
+def _digest(files: Mapping[str, bytes]) -> bytes:
+    return sha256(json.dumps({name: sha256(files[name]).hexdigest() for name in sorted(files)}).encode()).digest()
 
 
 def promote(store: Store, run: Run, results: Mapping[str, pa.Table], *, replace: bool) -> None:

@@ -408,6 +408,22 @@ FILES = Table(
     computed=True,
 )
 
+WATCHERS = Table(
+    "watchers",
+    "The tasks that have dealt with all their items, and are told of each one that changes.",
+    (Column("task", doc="The task's name"), Column("items", doc="What it judges", choices=("posts", "articles"))),
+    key=("task",),
+    computed=True,
+)
+
+PENDING = Table(
+    "pending",
+    "The posts and articles that have changed since a watching task dealt with them.",
+    (Column("task", doc="The task's name"), Column("id", doc="The id of a post or an article")),
+    key=("task", "id"),
+    computed=True,
+)
+
 # Each table follows those that it refers to.
 TABLES = {
     table.name: table
@@ -415,7 +431,7 @@ TABLES = {
         *(SOURCES, ARTICLES, USERS, POSTS, RATINGS, RUNS, CLUSTERS),
         *(ENGAGEMENTS, ABOUT, FOLLOWS, SOURCE_FOLLOWS, CITATIONS, AUDIENCES, MEMBERS, CLUSTER_SHARES, TIES),
         *(ARTICLE_LINKS, POST_LINKS, USER_LINKS),
-        *(SPLITS, WORDINGS, DELETIONS, FEATURES, SOURCE_ITEMS, PAIRS, ATTENTION, FILES),
+        *(SPLITS, WORDINGS, DELETIONS, FEATURES, SOURCE_ITEMS, PAIRS, ATTENTION, FILES, WATCHERS, PENDING),
     )
 }
 NODE_TABLES = [table for table in TABLES.values() if table.label]

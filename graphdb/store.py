@@ -156,6 +156,7 @@ class Store(ABC):
         A caller that knows all those nodes to be stored saves the search for them with `stubs=False`.
         """
         from graphdb.changes import Changes, compare, conform
+        from graphdb.pending import note_changes
 
         spec = TABLES[table]
         rows = conform(spec, rows)
@@ -169,6 +170,7 @@ class Store(ABC):
             if len(changes.loaded):
                 judged_or_given = set(spec.names("given", "label")) - set(spec.key)
                 self._announce(spec, data=len(changes.new) > 0 or bool(judged_or_given & set(rows.column_names)))
+                note_changes(self, spec, changes.new, changes.updated)
                 if stubs:
                     self._create_stubs(spec, changes)
             if len(changes.new):
@@ -180,6 +182,8 @@ class Store(ABC):
     def delete(self, table: str, where: Mapping[str, Values] | pa.Table | None = None) -> int:
         """Remove the matching rows and the edges at them, and return how many rows matched."""
         import pyarrow as pa
+
+        from graphdb.pending import note_deletion
 
         spec = TABLES[table]
         with self.writing(f"delete from {table}"):
@@ -193,6 +197,7 @@ class Store(ABC):
                         self.delete(other.name, {link: keys["id"]})
                     elif len(linked := self.read(other.name, other.key, {link: keys["id"]})):
                         self._update(other, linked.append_column(link, pa.nulls(len(linked), pa.string())))
+            note_deletion(self, spec, keys)
             self._delete(spec, keys)
         return len(keys)
 
@@ -250,6 +255,8 @@ class Store(ABC):
     def _create_stubs(self, table: Table, changes: Changes) -> None:
         import pyarrow as pa
 
+        from graphdb.pending import note_changes
+
         rows = pa.concat_tables([changes.new, changes.updated])
         links = [table[name] for name in rows.column_names if rows[name].null_count < len(rows)]
         for target in TABLES.values():
@@ -262,4 +269,5 @@ class Store(ABC):
             stored = self.read(target.name, ["id"], missing)
             missing = sql("FROM missing ANTI JOIN stored USING (id)", missing=missing, stored=stored)
             if len(missing):
+                note_changes(self, target, missing, missing.slice(0, 0))
                 self._insert(target, missing)

@@ -10,6 +10,11 @@ from graphdb.errors import StoreError
 from graphdb.files import CHUNK_BYTES, get_files, put_files
 from graphdb.schema import FORMAT_VERSION, TABLES
 
+# One table of each shape. Neo4j plans every statement anew, so the rest would double the time.
+SHAPES = [
+    *("sources", "articles", "users", "posts", "ratings"),
+    *("engagements", "follows", "source_follows", "splits", "source_items", "files"),
+]
 IDS = ["a", "b", "c", "'\"`\\ $x {y}", "新闻 😀", "0", " "]
 VALUES = {
     "text": ["", "plain", "line\nbreak\0", "MATCH (n) DETACH DELETE n //"],
@@ -40,7 +45,7 @@ def rows_of(**columns):
     return pa.table(columns)
 
 
-def test_every_table_merges_filters_and_counts_like_a_dictionary(any_store):
+def test_every_shape_of_table_merges_filters_and_counts_like_a_dictionary(any_store):
     rng = random.Random(1)
     expected = {name: {} for name in TABLES}
 
@@ -50,7 +55,7 @@ def test_every_table_merges_filters_and_counts_like_a_dictionary(any_store):
         )
 
     with any_store.writing("fill"):
-        for table in [*reversed(TABLES.values())] * 2:
+        for table in [TABLES[name] for name in reversed(SHAPES)] * 2:
             rows = random_rows(table, rng, 8)
             any_store.upsert(table.name, rows)
             touched = {}
@@ -63,8 +68,8 @@ def test_every_table_merges_filters_and_counts_like_a_dictionary(any_store):
                     row(TABLES[link.refers_to], (merged[link.name],))
 
     assert any_store.counts() == {name: len(rows) for name, rows in expected.items()}
-    for name, table in TABLES.items():
-        stored, rows = any_store.read(name), list(expected[name].values())
+    for name in SHAPES:
+        table, stored, rows = TABLES[name], any_store.read(name), list(expected[name].values())
         assert stored.schema == table.arrow_schema()
         assert unordered(stored) == unordered(pa.Table.from_pylist(rows, stored.schema))
         references = [
