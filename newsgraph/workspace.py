@@ -11,7 +11,6 @@ from newsgraph.api.evaluation import EvaluationArea
 from newsgraph.api.explorer import ExplorerArea
 from newsgraph.api.graph import GraphArea
 from newsgraph.api.likeness import LikenessArea
-from newsgraph.api.loading import LoadingArea
 from newsgraph.api.propagation import PropagationArea
 from newsgraph.api.sources import SourcesArea
 from newsgraph.api.stance import StanceArea
@@ -21,7 +20,6 @@ from newsgraph.api.weak import WeakArea
 
 class Workspace(
     GraphArea,
-    LoadingArea,
     DetectionArea,
     EvaluationArea,
     SourcesArea,

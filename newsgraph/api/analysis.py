@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from newsgraph.api.base import Area, to_frame
+from newsgraph.api.base import to_frame
+from newsgraph.api.loading import LoadingArea, account_of
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from ingest.report import Report
 
 
 @dataclass(frozen=True)
@@ -28,24 +27,21 @@ class Analysis:
     accounts: pd.DataFrame
 
 
-class AnalysisArea(Area):
+class AnalysisArea(LoadingArea):
     def analyze(self, *paths: str | Path, device: str = "auto", **options: Any) -> Analysis:
         """Load any files with the `options` of `ingest`, then run every analysis that the data allows."""
-        from ingest.load import load_files
-        from ingest.options import Options
+        import pandas as pd
 
-        return self._analyse(load_files(self.store, paths, Options(**options)) if paths else None, device)
+        return self._analyse(self.ingest(*paths, **options) if paths else pd.DataFrame(), device)
 
     def demo(self, *, stories: int = 150, seed: int = 0, device: str = "auto") -> Analysis:
         """Analyse a synthetic news week. The workspace must be empty, or hold an earlier demo."""
         from analytics.pipeline import load_sample
 
-        return self._analyse(load_sample(self.store, stories=stories, seed=seed), device)
+        return self._analyse(account_of(load_sample(self.store, stories=stories, seed=seed)), device)
 
-    def _analyse(self, loaded: Report | None, device: str) -> Analysis:
-        import pandas as pd
-
+    def _analyse(self, loaded: pd.DataFrame, device: str) -> Analysis:
         from analytics.pipeline import analyse
 
         tables = {name: to_frame(table) for name, table in analyse(self.store, device=device).items()}
-        return Analysis(pd.DataFrame(loaded.rows() if loaded else []), **tables)
+        return Analysis(loaded, **tables)

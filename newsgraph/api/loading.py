@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,47 +14,28 @@ if TYPE_CHECKING:
 
 
 class LoadingArea(Area):
-    def ingest(
-        self,
-        *paths: str | Path,
-        format: str | None = None,
-        map: Mapping[str, str] | None = None,
-        encoding: str = "utf-8-sig",
-        date_order: str | None = None,
-        decimal: str | None = None,
-        timezone: str | None = None,
-        rejects: str | Path | None = None,
-        fetch: bool = False,
-        fetch_private: bool = False,
-        settings: Mapping[str, Any] | None = None,
-    ) -> pd.DataFrame:
+    def ingest(self, *paths: str | Path, **options: Any) -> pd.DataFrame:
         """Load files, folders and archives, and say what became of the rows of each file and table.
 
-        The arguments are the options of `newsgraph ingest`; `map` is `{column: field}`. The result's
-        `attrs["rejected"]` lists the `file`, `line` and `reason` of each rejected row.
+        The `options` are those of `newsgraph ingest`, such as `format="posts"` or `date_order="dmy"`. `map` is
+        `{column: field}`, and `settings` holds what `--set` gives. The result's `attrs["rejected"]` lists the
+        `file`, `line` and `reason` of each rejected row.
         """
-        import pandas as pd
-
-        report = self.ingest_report(
-            *paths,
-            format=format,
-            map=map or {},
-            encoding=encoding,
-            date_order=date_order,
-            decimal=decimal,
-            timezone=timezone,
-            rejects=rejects,
-            fetch=fetch,
-            fetch_private=fetch_private,
-            settings=settings or {},
-        )
-        frame = pd.DataFrame(report.rows())
-        frame.attrs["rejected"] = report.rejected_rows()
-        return frame
+        return account_of(self.ingest_report(*paths, **options))
 
     def ingest_report(self, *paths: str | Path, **options: Any) -> Report:
-        """As `ingest`, without the time that importing pandas takes. The options are those of `ingest.options`."""
+        """As `ingest`, without the time that importing pandas takes."""
         from ingest.load import load_files
         from ingest.options import Options
 
-        return load_files(self.store, paths, Options(**options))
+        given = {name: value for name, value in options.items() if value is not None}
+        return load_files(self.store, paths, Options(**given))
+
+
+def account_of(report: Report) -> pd.DataFrame:
+    """A load's report as the table that users get."""
+    import pandas as pd
+
+    frame = pd.DataFrame(report.rows())
+    frame.attrs["rejected"] = report.rejected_rows()
+    return frame

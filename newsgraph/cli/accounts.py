@@ -47,6 +47,8 @@ def coshares(
 
 @app.command(rich_help_panel="Manage")
 @table_command
-def forget(workspace: Workspace, ids: Annotated[list[str], typer.Argument(help="The accounts' ids.")]) -> Any:
+def forget(
+    workspace: Workspace, ids: Annotated[list[str], typer.Argument(metavar="ID", help="The accounts' ids.")]
+) -> Any:
     """Erase accounts and all that was derived from them, trained models included."""
     return workspace.forget(*ids)

@@ -9,11 +9,12 @@ from typing import Annotated, Any
 
 import typer
 
+from newsgraph.cli.help import Commands
 from newsgraph.cli.options import table_command
 from newsgraph.workspace import Workspace
 
 app = typer.Typer()
-neo4j = typer.Typer(no_args_is_help=True, help="Run a Neo4j server on this machine, without Docker.")
+neo4j = typer.Typer(cls=Commands, no_args_is_help=True, help="Run a Neo4j server on this machine, without Docker.")
 app.add_typer(neo4j, name="neo4j", rich_help_panel="Manage")
 
 Home = Annotated[
@@ -40,7 +41,9 @@ def start(
         int | None, typer.Option(min=1, max=65535, show_default="7687, or a free one", help="The port to listen on.")
     ] = None,
     home: Home = None,
-    memory: Annotated[str | None, typer.Option(help="The size of its heap and of its page cache, such as 4g.")] = None,
+    memory: Annotated[
+        str | None, typer.Option(metavar="SIZE", help="The size of its heap and of its page cache, such as 4g.")
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print uri, username and password as JSON.")] = False,
 ) -> None:
     """Start the server, and print the settings that point newsgraph at it. Needs Java and Maven."""

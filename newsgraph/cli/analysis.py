@@ -49,7 +49,7 @@ def analyze(
     workspace: Workspace,
     options: dict[str, Any],
     paths: Annotated[
-        list[Path] | None, typer.Argument(metavar="[PATH]...", help="Files, folders or archives to load first.")
+        list[Path] | None, typer.Argument(metavar="PATH", help="Files, folders or archives to load first.")
     ] = None,
     device: Device = "auto",
     as_json: AsJson = False,

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from analytics.detection.registry import MODELS, TASKS
-from newsgraph.cli.options import AsJson, Device, Limit, Seed, assignments, table_command, workspace_command
+from newsgraph.cli.options import Device, Limit, Seed, Settings, assignments, table_command, workspace_command
 from newsgraph.cli.output import printable, show, stdout_console
 from newsgraph.records import to_json
 from newsgraph.workspace import Workspace
@@ -14,7 +14,6 @@ app = typer.Typer()
 
 MODEL_HELP = f"One of {', '.join(MODELS)}."
 TaskName = Annotated[str, typer.Option("--task", "-t", help=f"One of {', '.join(TASKS)}.")]
-Settings = Annotated[list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="A setting of the model.")]
 
 _EVIDENCE_ROWS = 10
 
@@ -37,7 +36,9 @@ def train(
 @table_command
 def score(
     workspace: Workspace,
-    ids: Annotated[list[str] | None, typer.Argument(help="The items to score.", show_default="all")] = None,
+    ids: Annotated[
+        list[str] | None, typer.Argument(metavar="ID", help="The items to score.", show_default="all")
+    ] = None,
     task: TaskName = "fake",
     new: Annotated[bool, typer.Option("--new", help="Score only the items that have no score yet.")] = False,
     device: Device = "auto",
@@ -57,10 +58,12 @@ def articles(workspace: Workspace, limit: Limit = None, device: Device = "auto")
 @workspace_command
 def explain(
     workspace: Workspace,
-    id: Annotated[str, typer.Argument(help="The id of an article, source, user or cluster.")],
+    id: Annotated[
+        str, typer.Argument(metavar="ID", help="An article, source, user or cluster: its id, link or handle.")
+    ],
     kind: Annotated[str | None, typer.Option(help="article, source, user or cluster, where two share the id.")] = None,
     device: Device = "auto",
-    as_json: AsJson = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print all of it as one JSON object.")] = False,
 ) -> None:
     """Show the evidence for a score."""
     evidence = workspace.explain(id, kind=kind, device=device)

@@ -8,8 +8,8 @@ from typing import Annotated, Any
 import typer
 
 from analytics.evaluation.protocol import SPLITS, Protocol, is_part
-from newsgraph.cli.detection import MODEL_HELP, Settings, TaskName
-from newsgraph.cli.options import AsJson, Device, Output, Seed, assignments, workspace_command
+from newsgraph.cli.detection import MODEL_HELP, TaskName
+from newsgraph.cli.options import AsJson, Device, Output, Plot, Seed, Settings, assignments, workspace_command
 from newsgraph.cli.output import emit, show
 from newsgraph.workspace import Workspace
 
@@ -46,7 +46,7 @@ def evaluate(
     settings: Settings = None,
     seed: Seed = 0,
     device: Device = "auto",
-    plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw the results as .png, .svg or .pdf.")] = None,
+    plot: Plot = None,
     predictions: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write each tested item's probabilities as a table.")
     ] = None,
@@ -54,10 +54,6 @@ def evaluate(
     output: Output = None,
 ) -> None:
     """Measure a model on labels that it has not seen, beside simple baselines."""
-    if output:
-        from newsgraph.table_files import check_destination
-
-        check_destination(output)
     table = workspace.evaluate(
         model,
         task,

@@ -21,7 +21,7 @@ def stats(workspace: Workspace) -> Any:
 @table_command
 def cypher(
     workspace: Workspace,
-    text: Annotated[str, typer.Argument(help="The query.")],
+    text: Annotated[str, typer.Argument(metavar="TEXT", help="The query.")],
     param: Annotated[
         list[str] | None,
         typer.Option("--param", "-p", metavar="NAME=VALUE", help="A value for $NAME: JSON, or else text."),

@@ -12,7 +12,7 @@ from newsgraph.workspace import Workspace
 
 app = typer.Typer()
 
-Paths = Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files, folders or archives.")]
+Paths = Annotated[list[Path], typer.Argument(metavar="PATH", help="Files, folders or archives.")]
 Format = Annotated[
     str | None,
     typer.Option(
@@ -23,7 +23,8 @@ Map = Annotated[
     list[str] | None, typer.Option("--map", metavar="COLUMN=FIELD", help="Read a column as a field of a plain table.")
 ]
 Encoding = Annotated[
-    str, typer.Option(metavar="NAME", show_default="utf-8", help="How the text is encoded, such as cp1252 or utf-16.")
+    str | None,
+    typer.Option(metavar="NAME", show_default="utf-8", help="How the text is encoded, such as cp1252 or utf-16."),
 ]
 DateOrder = Annotated[
     str | None, typer.Option(metavar="dmy|mdy", help="Whether 01/02/2024 has the day or month first.")
@@ -42,7 +43,7 @@ Settings = Annotated[
 _LOAD_OPTIONS = {
     "format": (Format, None),
     "map": (Map, None),
-    "encoding": (Encoding, "utf-8-sig"),
+    "encoding": (Encoding, None),
     "date_order": (DateOrder, None),
     "decimal": (Decimal, None),
     "timezone": (Timezone, None),
@@ -59,7 +60,7 @@ def with_load_options(command: Command) -> Command:
     @wraps(command)
     def run(workspace: Workspace, **arguments: Any) -> Any:
         options = {name: arguments.pop(name) for name in _LOAD_OPTIONS}
-        options["map"] = {column: str(field) for column, field in assignments(options["map"], "--map").items()}
+        options["map"] = assignments(options["map"], "--map", parse=str)
         options["settings"] = assignments(options["settings"], "--set")
         return command(workspace, options=options, **arguments)
 

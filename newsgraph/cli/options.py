@@ -13,6 +13,15 @@ from graphdb.errors import InputError
 from newsgraph.cli.output import emit
 from newsgraph.workspace import Workspace
 
+
+def _writable(path: Path | None) -> Path | None:
+    if path:
+        from newsgraph.table_files import check_destination
+
+        check_destination(path)
+    return path
+
+
 Db = Annotated[
     str | None,
     typer.Option(
@@ -26,11 +35,17 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print every row as a JSON 
 Output = Annotated[
     Path | None,
     typer.Option(
-        "--output", "-o", metavar="FILE", help="Write every row to a .csv, .tsv, .xlsx, .json, .jsonl or .parquet file."
+        "--output",
+        "-o",
+        metavar="FILE",
+        callback=_writable,
+        help="Write every row to a .csv, .tsv, .xlsx, .json, .jsonl or .parquet file.",
     ),
 ]
 Limit = Annotated[int | None, typer.Option(min=1, help="Keep only the first rows.")]
-Timeout = Annotated[float, typer.Option(min=0.01, help="Stop the query after this many seconds.")]
+Timeout = Annotated[float, typer.Option(min=0.01, metavar="SECONDS", help="Stop the query after this long.")]
+Settings = Annotated[list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="A setting of the model.")]
+Plot = Annotated[Path | None, typer.Option(metavar="FILE", help="Draw the results as .png, .svg or .pdf.")]
 Seed = Annotated[int, typer.Option(min=0, help="The seed of every random choice.")]
 Device = Annotated[str, typer.Option(envvar="NEWSGRAPH_DEVICE", help="Where models run: auto, cpu, cuda or cuda:N.")]
 
@@ -57,10 +72,6 @@ def table_command(command: Command) -> Command:
 
     @wraps(command)
     def run(as_json: bool, output: Path | None, **arguments: Any) -> None:
-        if output:
-            from newsgraph.table_files import check_destination
-
-            check_destination(output)
         if (table := opened(**arguments)) is not None:
             emit(table, as_json=as_json, output=output)
 

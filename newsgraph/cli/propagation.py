@@ -29,7 +29,7 @@ def communities(workspace: Workspace, limit: Limit = None) -> Any:
 @table_command
 def query(
     workspace: Workspace,
-    name: Annotated[str | None, typer.Argument(help="The query. Leave it out to list them.")] = None,
+    name: Annotated[str | None, typer.Argument(metavar="NAME", help="The query. Leave it out to list them.")] = None,
     param: Annotated[
         list[str] | None, typer.Option("--param", "-p", metavar="NAME=VALUE", help="A parameter of the query.")
     ] = None,
@@ -47,7 +47,9 @@ def query(
 @table_command
 def export(
     workspace: Workspace,
-    destination: Annotated[Path, typer.Argument(help="A .graphml file, or a new folder for tables.")],
+    destination: Annotated[
+        Path, typer.Argument(metavar="DESTINATION", help="A .graphml file, or a new folder for tables.")
+    ],
     format: Annotated[
         str | None, typer.Option("--format", metavar="NAME", help="csv (the default), parquet or graphml.")
     ] = None,

@@ -31,18 +31,19 @@ def sources(
     workspace: Workspace,
     file: Annotated[
         Path | None,
-        typer.Argument(help="Domains or links, one a line or in a table's column.", show_default="every source"),
+        typer.Argument(
+            metavar="FILE", help="Domains or links, one a line or in a table's column.", show_default="every source"
+        ),
     ] = None,
     limit: Limit = None,
     device: Device = "auto",
     as_json: AsJson = False,
     output: Output = None,
 ) -> None:
-    """Score outlets for factuality and political leaning. --json and --output add probabilities and channels."""
-    if output:
-        from newsgraph.table_files import check_destination
+    """Score outlets for factuality and political leaning.
 
-        check_destination(output)
+    --json and --output add the probabilities and the channels of evidence.
+    """
     table = workspace.sources(file, limit=limit, device=device)
     if not (as_json or output):
         table = table.filter(_SHOWN).rename(columns=_SHOWN)

@@ -1,14 +1,12 @@
 """The command for the FANG paper's studies."""
 
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from analytics.evaluation.protocol import SPLITS, Protocol
 from analytics.studies import STUDIES
-from newsgraph.cli.detection import Settings
-from newsgraph.cli.options import Device, Seed, assignments, table_command
+from newsgraph.cli.options import Device, Plot, Seed, Settings, assignments, table_command
 from newsgraph.workspace import Workspace
 
 app = typer.Typer()
@@ -18,8 +16,8 @@ app = typer.Typer()
 @table_command
 def study(
     workspace: Workspace,
-    name: Annotated[str, typer.Argument(help=f"One of {', '.join(STUDIES)}.")],
-    plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw the study as .png, .svg or .pdf.")] = None,
+    name: Annotated[str, typer.Argument(metavar="NAME", help=f"One of {', '.join(STUDIES)}.")],
+    plot: Plot = None,
     split: Annotated[str, typer.Option(help=f"As in evaluate: {', '.join(SPLITS)}.")] = Protocol.split,
     scheme: Annotated[str | None, typer.Option(help="Which given split.")] = None,
     folds: Annotated[int, typer.Option(help="How many folds each model is fitted in.")] = Protocol.folds,

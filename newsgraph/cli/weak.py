@@ -4,8 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from newsgraph.cli.detection import Settings
-from newsgraph.cli.options import Device, Limit, assignments, table_command
+from newsgraph.cli.options import Device, Limit, Settings, assignments, table_command
 from newsgraph.workspace import Workspace
 
 app = typer.Typer()

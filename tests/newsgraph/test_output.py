@@ -77,3 +77,9 @@ def test_stats_loads_no_heavy_library(store):
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert not imported & {"torch", "pandas", "sklearn", "scipy"}
     assert {"name": "users", "cypher": "User", "count": 1} in json.loads(done.stdout)
+
+
+def test_an_unfit_output_file_is_refused_before_any_work(cli, tmp_path):
+    (posts := tmp_path / "posts.csv").write_text("id,user\n1,ann\n")
+    code, _, err = cli("ingest", posts, "--output", tmp_path / "rows.doc", "--db", tmp_path / "db")
+    assert (code, ".xlsx" in err, (tmp_path / "db").exists()) == (1, True, False)
