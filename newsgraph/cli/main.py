@@ -1,13 +1,11 @@
 """The `newsgraph` command."""
 
-import sys
 from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from graphdb.errors import NewsgraphError
-from newsgraph.cli.output import printable
+from newsgraph.cli.failures import one_line_failures
 from newsgraph.cli.status import show_status
 
 # The modules that hold commands, in the order of the help page.
@@ -53,8 +51,5 @@ def newsgraph(
 def main(arguments: list[str] | None = None) -> None:
     """Run one command. A failure that the user can mend is one line, never a traceback."""
     show_status()
-    try:
+    with one_line_failures():
         app(arguments, prog_name="newsgraph")
-    except (NewsgraphError, OSError) as error:
-        print(f"Error: {printable(str(error))}", file=sys.stderr)
-        sys.exit(1)
