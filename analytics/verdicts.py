@@ -1,21 +1,32 @@
 """An analyst's verdicts. Each goes to disk first, so none is lost while another command holds the store."""
 
-import json
+import logging
 import os
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 from uuid import uuid4
+
+import msgspec
 
 from graphdb.errors import InputError
 from graphdb.schema import VERACITIES
 from graphdb.store import Store
 from ingest.labels.verdict import record_verdict
 
+log = logging.getLogger("newsgraph")
+
 _WAIT_SECONDS = 1.5
 _WRITER = ThreadPoolExecutor(1)
+
+
+class _Verdict(msgspec.Struct):
+    story: str
+    verdict: str
+    analyst: str | None
+    time: datetime
 
 
 def submit_verdict(store: Store, story: str, verdict: str, analyst: str | None) -> Literal["saved", "queued"]:
@@ -25,8 +36,8 @@ def submit_verdict(store: Store, story: str, verdict: str, analyst: str | None) 
     store.queue_folder().mkdir(parents=True, exist_ok=True)
     now = datetime.now(UTC)
     path = store.queue_folder() / f"{now:%Y%m%d%H%M%S%f}-{uuid4().hex[:8]}.verdict"
-    with (draft := path.with_suffix(".draft")).open("w") as file:
-        json.dump({"story": story, "verdict": verdict, "analyst": analyst, "time": now.isoformat()}, file)
+    with (draft := path.with_suffix(".draft")).open("wb") as file:
+        file.write(msgspec.json.encode(_Verdict(story, verdict, analyst, now)))
         file.flush()
         os.fsync(file.fileno())
     draft.replace(path)
@@ -39,24 +50,26 @@ def apply_queued_verdicts(store: Store) -> None:
     if not (queue := _queue(store)):
         return
     with store.writing("record verdicts"):
-        stories = set(
-            store.read("articles", ["id"], {"id": [item["story"] for item in queue.values()]})["id"].to_pylist()
-        )
-        for item in (item for item in queue.values() if item["story"] in stories):
-            at = datetime.fromisoformat(item["time"])
-            record_verdict(store, item["story"], item["verdict"], item["analyst"], at=at)
+        stored = store.read("articles", ["id"], {"id": [item.story for item in queue.values()]})
+        stories = set(stored["id"].to_pylist())
+        for item in (item for item in queue.values() if item.story in stories):
+            record_verdict(store, item.story, item.verdict, item.analyst, at=item.time)
     for path in queue:
         path.unlink(missing_ok=True)
 
 
 def queued_stories(store: Store) -> set[str]:
-    return {item["story"] for item in _queue(store).values()}
+    return {item.story for item in _queue(store).values()}
 
 
-def _queue(store: Store) -> dict[Path, dict[str, Any]]:
+def _queue(store: Store) -> dict[Path, _Verdict]:
     queue = {}
     for path in sorted(store.queue_folder().glob("*.verdict")):
         # Another process may have just applied it.
         with suppress(FileNotFoundError):
-            queue[path] = json.loads(path.read_text())
+            try:
+                queue[path] = msgspec.json.decode(path.read_bytes(), type=_Verdict)
+            except ValueError:
+                kept = path.replace(path.with_suffix(".damaged"))
+                log.warning("A waiting verdict is damaged, and was set aside as %s. Give that verdict again.", kept)
     return queue
