@@ -15,15 +15,17 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 
-from benchmarks.common import DATA, NEWSGRAPH, Cost, measure
+from benchmarks.common import DATA, NEWSGRAPH, Cost, measure, print_comparison
 from newsgraph import Workspace
 
+TOOLKIT = "coordination-network-toolkit"
 NETWORKS = {"repost": "co_retweet", "link": "co_link"}
 
 
-def run_toolkit(venv: Path, messages: Path, db: Path, min_weight: int) -> Cost:
+def run_toolkit(venv: Path, messages: Path, db: Path, min_weight: int) -> tuple[Cost, Cost]:
+    """The cost of loading, and that of loading and computing both networks."""
     program = [venv / "bin" / "compute_networks", db]
-    cost = measure([*program, "preprocess", "--format", "csv", messages])
+    cost = load = measure([*program, "preprocess", "--format", "csv", messages])
     with closing(sqlite3.connect(db)) as connection, connection:
         # It takes an empty cell for a shared link, which would make its work false and ten times longer.
         connection.execute("DELETE FROM message_url WHERE url = ''")
@@ -31,7 +33,7 @@ def run_toolkit(venv: Path, messages: Path, db: Path, min_weight: int) -> Cost:
         cost += measure(
             [*program, "compute", network, "--time_window", 60, "--min_edge_weight", min_weight, "--n_cpus", 2]
         )
-    return cost
+    return load, cost
 
 
 def speed(folder: Path, messages: Path | None, size: int, venv: Path | None) -> None:
@@ -42,8 +44,10 @@ def speed(folder: Path, messages: Path | None, size: int, venv: Path | None) -> 
     search = measure([*NEWSGRAPH, "clusters", "--db", folder / "db"])
     print(f"newsgraph ingest    {load}\nnewsgraph clusters  {search}\ntogether            {load + search}", flush=True)
     if venv:
-        peer = run_toolkit(venv, messages, folder / "peer.db", 2)
-        print(f"toolkit             {peer}: {peer.cpu_seconds / (load + search).cpu_seconds:.1f} times the CPU time")
+        peer_load, peer = run_toolkit(venv, messages, folder / "peer.db", 2)
+        print(f"toolkit             {peer}")
+        print_comparison("Load messages", TOOLKIT, load.cpu_seconds, peer_load.cpu_seconds)
+        print_comparison("Load them and find coordination", TOOLKIT, (load + search).cpu_seconds, peer.cpu_seconds)
 
 
 def agreement(folder: Path, venv: Path) -> None:

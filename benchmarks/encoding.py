@@ -16,7 +16,7 @@ from collections.abc import Callable
 import numpy as np
 from sentence_transformers import SentenceTransformer
 
-from benchmarks.common import DATA
+from benchmarks.common import DATA, print_comparison
 from gnn.text.download import model_folder
 from gnn.text.encoder import DEFAULT_MODEL, TextEncoder
 from gnn.text.int8 import thread_count
@@ -31,26 +31,25 @@ def source_tweets(count: int) -> list[str]:
     return random.Random(0).sample(sorted(texts), count)
 
 
-def timed(encode: Callable[[list[str]], np.ndarray], texts: list[str]) -> tuple[float, float, np.ndarray]:
+def timed(encode: Callable[[list[str]], np.ndarray], texts: list[str]) -> tuple[float, np.ndarray]:
     encode(["Warming up."])
-    cpu, wall = time.process_time(), time.perf_counter()
+    start = time.process_time()
     vectors = encode(texts)
-    return len(texts) / (time.process_time() - cpu), len(texts) / (time.perf_counter() - wall), vectors
+    return time.process_time() - start, vectors
 
 
 def main(count: int = 3_000) -> None:
     texts = source_tweets(count)
     stock = SentenceTransformer(str(model_folder(DEFAULT_MODEL)), device="cpu")
-    runs: dict[str, list[tuple[float, float, np.ndarray]]] = {"stock": [], "newsgraph": []}
+    runs: dict[str, list[tuple[float, np.ndarray]]] = {"stock": [], "newsgraph": []}
     for _ in range(ROUNDS):
         runs["stock"].append(timed(stock.encode, texts))
         with tempfile.TemporaryDirectory() as cache:
             runs["newsgraph"].append(timed(TextEncoder(device="cpu", cache_folder=cache).encode, texts))
     print(f"{count} texts, {thread_count()} threads, median of {ROUNDS} rounds")
-    for index, clock in enumerate(("CPU second", "second")):
-        theirs, ours = (statistics.median(run[index] for run in side) for side in runs.values())
-        print(f"Texts a {clock}: stock {theirs:.0f}, newsgraph {ours:.0f} ({ours / theirs:.2f}x)")
-    cosines = (runs["stock"][0][2] * runs["newsgraph"][0][2]).sum(axis=1)
+    theirs, ours = (statistics.median(seconds for seconds, _ in side) for side in runs.values())
+    print_comparison(f"Encode {count:,} texts", "sentence-transformers", ours, theirs)
+    cosines = (runs["stock"][0][1] * runs["newsgraph"][0][1]).sum(axis=1)
     print(f"Cosine to the stock vectors: mean {cosines.mean():.4f}, least {cosines.min():.4f}")
 
 

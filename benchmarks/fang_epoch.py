@@ -23,7 +23,7 @@ import numpy as np
 import pandas as pd
 import torch
 
-from benchmarks.common import DATA
+from benchmarks.common import DATA, print_comparison
 from gnn.fang.settings import FangSettings
 from graphdb.progress import Advance, listener
 from newsgraph import Workspace
@@ -81,7 +81,7 @@ def main() -> None:
         after = our_epoch(workspace, arguments.batch_size)
     print(f"newsgraph, batches of {arguments.batch_size}: {before:.2f} and {after:.2f} CPU s an epoch")
     for size, seconds in peers.items():
-        print(f"FaKnow, batches of {size}: {seconds:.1f} CPU s, {2 * seconds / (before + after):.0f} times as long")
+        print_comparison("An epoch of FANG", f"FaKnow with batches of {size}", (before + after) / 2, seconds)
 
 
 if __name__ == "__main__":

@@ -25,7 +25,7 @@ import pyarrow.compute as pc
 import torch
 
 from analytics.detection.registry import find_task
-from benchmarks.common import NEWSGRAPH, measure
+from benchmarks.common import NEWSGRAPH, measure, print_comparison
 from benchmarks.mfan_accuracy import load_posts
 from gnn.labels import article_positions, class_numbers
 from gnn.mfan.detector import MfanDetector
@@ -83,9 +83,9 @@ def compare_steps(folder: Path, scratch: Path, arguments: argparse.Namespace) ->
     output = subprocess.check_output([arguments.peer_python, script, scratch / "input.npz", str(arguments.steps)])
     whole, without_resnet = map(float, output.split()[-2:])
     print(f"{len(labels)} stories, {social.size:,} nodes, batches of {arguments.batch_size}")
-    print(f"FaKnow: {whole:.2f} CPU s a step; without its ResNet-50, {without_resnet:.2f}")
     for width, step in ours.items():
-        print(f"newsgraph at width {width}: {step:.3f} (1/{whole / step:.0f}; 1/{without_resnet / step:.0f})")
+        for peer, theirs in (("FaKnow", whole), ("FaKnow without its ResNet-50", without_resnet)):
+            print_comparison(f"A step of MFAN at width {width}", peer, step, theirs)
 
 
 def multiply(folder: Path, times: int) -> None:

@@ -13,7 +13,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.common import NEWSGRAPH, measure
+from benchmarks.common import NEWSGRAPH, measure, print_comparison
 
 _WORDS = "the council river bridge closed after storm report says officials deny video shows crowd today".split()  # noqa: SIM905
 _USER_FLAGS = """protected verified geo_enabled contributors_enabled is_translator is_translation_enabled following
@@ -99,7 +99,8 @@ def main() -> None:
         for repeat in range(arguments.repeats):
             ours = measure([*NEWSGRAPH, "ingest", file, "--db", Path(folder, f"ours{repeat}")])
             theirs = measure([peer, Path(folder, f"peer{repeat}.db"), "preprocess", "--format", "twitter_json", file])
-            print(f"newsgraph {ours}; toolkit {theirs}: {theirs.cpu_seconds / ours.cpu_seconds:.2f} times the CPU time")
+            print(f"newsgraph {ours}; toolkit {theirs}")
+            print_comparison("Load X's JSON", "coordination-network-toolkit", ours.cpu_seconds, theirs.cpu_seconds)
 
 
 if __name__ == "__main__":
