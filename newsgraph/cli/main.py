@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from newsgraph.cli.failures import one_line_failures
+from newsgraph.cli.help import Commands
 from newsgraph.cli.status import show_status
 
 # The modules that hold commands, in the order of the help page.
@@ -26,7 +27,7 @@ _AREAS = [
     "admin",
 ]
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app = typer.Typer(cls=Commands, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for area in _AREAS:
     app.add_typer(import_module(f"newsgraph.cli.{area}").app)
 
