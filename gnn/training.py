@@ -5,7 +5,7 @@ import math
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -14,6 +14,10 @@ import torch
 from torch import Tensor, nn
 
 from gnn.checkpoint import Checkpoint
+from gnn.device import half_precision
+from gnn.ranks.jobs import in_step
+from gnn.ranks.rows import average_gradients, sharing_rows
+from gnn.weights import from_bytes, to_bytes
 from graphdb.errors import ModelError
 from graphdb.progress import step
 
@@ -92,14 +96,21 @@ def train(
     Each epoch's randomness follows from `seed` and its number, so a run that resumes from `checkpoint`
     ends exactly as an unbroken one would, provided that the callbacks draw only on their generator and PyTorch's,
     and keep in `carried` whatever they take from one epoch to the next.
+
+    Ranks that are in step share the layers that the model passes through `by_rows`. Rank 0 keeps the checkpoint.
     """
     state = _State(model, optimizer, schedule, {} if carried is None else carried)
-    if checkpoint and (saved := checkpoint.read()):
+    if state.link and state.link.rank:
+        checkpoint = None
+    saved = checkpoint.read() if checkpoint else None
+    if state.link and (sent := state.link.from_first("checkpoint", saved and to_bytes(saved))):
+        saved = from_bytes(sent)
+    if saved:
         state.restore(saved)
         log.info("%s: resuming after epoch %d.", description, state.epoch)
     means: dict[str, float] = {}
     next_save = 0.0
-    with step(description, schedule.epochs) as advance:
+    with step(description, schedule.epochs) as advance, sharing_rows(state.link):
         advance(state.epoch)
         while state.epoch < schedule.epochs and state.epoch - state.best_epoch < schedule.patience:
             random = np.random.default_rng([seed, state.epoch])
@@ -125,7 +136,7 @@ class _State:
     ) -> None:
         self.model, self.optimizer, self.schedule, self.carried = model, optimizer, schedule, carried
         self.weights: list[Tensor] = [weight for weight in model.parameters() if weight.requires_grad]
-        self.device = self.weights[0].device
+        self.device, self.link = self.weights[0].device, in_step()
         self.averages = [weight.detach().clone() for weight in self.weights] if schedule.averaging else []
         self.best = self._snapshot()
         self.epoch = self.steps = self.best_epoch = 0
@@ -139,15 +150,16 @@ class _State:
     ) -> dict[str, float]:
         self.model.train()
         # bfloat16 has float32's range, so losses need no scaling.
-        mixed = self.schedule.mixed_precision and self.device.type == "cuda" and torch.cuda.is_bf16_supported(False)
+        mixed = self.schedule.mixed_precision and self.device.type == "cuda"
         seen = defaultdict(list)
         for batch in batches:
             self.optimizer.zero_grad()
-            # Cached casts would hide the changes that an adversarial step makes to weights.
-            with torch.autocast(self.device.type, torch.bfloat16, enabled=mixed, cache_enabled=False):
+            with half_precision(self.device) if mixed else nullcontext():
                 terms = losses(batch, random)
             if live := [term.float() for term in terms.values() if term.requires_grad]:
                 torch.stack(live).sum().backward()
+            if self.link:
+                average_gradients(self.link, self.weights)
             self.optimizer.step()
             self._average()
             for name, term in terms.items():
@@ -163,6 +175,9 @@ class _State:
         self.model.eval()
         self._swap_averages()
         score = validate() if validate else float(self.epoch)
+        if self.link:
+            # Rounding can differ between ranks, and all must stop together.
+            score = self.link.from_first("validation", float(score))
         if score > self.best_score or not self.best_epoch:
             self.best, self.best_epoch, self.best_score = self._snapshot(), self.epoch, score
         self._swap_averages()

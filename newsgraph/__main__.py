@@ -1,3 +1,4 @@
 from newsgraph.cli.main import main
+from newsgraph.cli.ranks import run_once
 
-main()
+run_once(main)

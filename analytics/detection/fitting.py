@@ -9,11 +9,13 @@ from typing import Any
 
 import pyarrow as pa
 
-from analytics.detection.registry import find_model, new_detector
+from analytics.detection.registry import find_model, find_task, new_detector
 from analytics.detection.task import Task
 from gnn.detector import Detector
+from gnn.ranks.jobs import leading, together
 from graphdb.errors import ModelError
 from graphdb.graph import Graph
+from graphdb.schema import TABLES
 from graphdb.store import Store
 
 FEWEST_LABELS = 5
@@ -49,12 +51,35 @@ def missing_labels(task: Task, labels: pa.Table) -> str | None:
 
 
 def fit(
-    lesson: Lesson, model: str, settings: Mapping[str, Any] | None = None, *, seed: int = 0, device: str = "auto"
+    lesson: Lesson,
+    model: str,
+    settings: Mapping[str, Any] | None = None,
+    *,
+    seed: int = 0,
+    device: str = "auto",
+    shared: bool = False,
 ) -> tuple[Detector, dict[str, Any]]:
-    """A fitted detector, and what it measured on the way."""
+    """A fitted detector, and what it measured on the way.
+
+    With `shared`, the lesson's graph is the whole store's, so other ranks can read it too and take part.
+    """
     entry = find_model(model, lesson.task.name)
     if problem := missing_labels(lesson.task, lesson.labels):
         raise ModelError(problem)
-    detector = new_detector(model, lesson.task.name, settings or {}, seed=seed, device=device)
+    recipe: dict[str, Any] = {"name": model, "task": lesson.task.name, "settings": dict(settings or {})}
+    recipe |= {"seed": seed, "device": device}
+    detector = new_detector(**recipe)
     extras = resolve_name(entry.extras)(lesson, detector) if entry.extras else {}
+    # The models of accounts and sources have no network to share.
+    if shared and leading() and lesson.task.table not in ("users", "sources"):
+        return together(_fit_in_step, store=lesson.store, recipe=recipe, labels=lesson.labels, extras=extras)
     return detector, detector.fit(lesson.graph, lesson.labels, lesson.task.classes, **extras)
+
+
+def _fit_in_step(
+    store: Store, recipe: dict[str, Any], labels: pa.Table, extras: dict[str, Any]
+) -> tuple[Detector, dict[str, Any]]:
+    whole, detector = Graph(store), new_detector(**recipe)
+    # Members of a cluster may give their rows in different orders, and the ranks must number them alike.
+    graph = Graph(store, lambda table: whole.pull(table).sort_by([(key, "ascending") for key in TABLES[table].key]))
+    return detector, detector.fit(graph, labels, find_task(recipe["task"]).classes, **extras)

@@ -33,7 +33,8 @@ def train(
     model = model or spec.default_model
     with store.reading():
         data_version, labels = store.state().data_version, spec.labels(store).sort_by("id")
-    detector, measured = fit(Lesson(store, spec, Graph(store), labels), model, settings, seed=seed, device=device)
+    lesson = Lesson(store, spec, Graph(store), labels)
+    detector, measured = fit(lesson, model, settings, seed=seed, device=device, shared=True)
     metrics = measured | {"labels": len(labels), "labels_digest": labels_digest(labels)}
     run = Run("train", task, model, data_version, detector.settings() | {"seed": seed}, metrics)
     save_model(store, run, detector.save())

@@ -17,6 +17,7 @@ from gnn.fang.inputs import Inputs, Stories
 from gnn.fang.layers import ContentLayer, Network, Reading, Vectors, to_tensor
 from gnn.fang.settings import FangSettings
 from gnn.fang.social import REACTIONS
+from gnn.ranks.rows import by_rows
 from gnn.sampling import Block
 from gnn.settings import fixed
 
@@ -48,7 +49,9 @@ class Csi(Network):
         real, timing = to_tensor(stories.users >= 0, users), to_tensor(stories.metadata, users)[..., len(REACTIONS) :]
         lengths = real.sum(dim=0)
         last = torch.arange(len(real), device=real.device)[:, None] == lengths - 1
-        states = self.capture(torch.cat([users, timing], dim=2))[0]
+        # A hundred recurrent steps would compound bfloat16's rounding.
+        with torch.autocast(users.device.type, enabled=False):
+            states = by_rows(lambda steps: self.capture(steps)[0], torch.cat([users.float(), timing], dim=2), axis=1)
         articles = (states * last[..., None]).sum(dim=0) + self.text(content, stories.articles)
         shares = real / lengths.clamp(min=1)
         suspicion = (shares[..., None] * self.suspicion(users)).sum(dim=0)

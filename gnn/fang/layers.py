@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from gnn.fang.content import Content, ContentReader
 from gnn.fang.inputs import Inputs, Stories
 from gnn.fang.settings import FangSettings
 from gnn.fang.social import REACTIONS
+from gnn.ranks.rows import by_rows
 from gnn.sampling import Block
 from gnn.sparse import sparse_product, take_rows, used_columns
 
@@ -89,6 +91,10 @@ class NodeInput(nn.Module):
 
     def forward(self, inputs: Inputs, content: Content, nodes: np.ndarray | None) -> Tensor:
         """[nodes, d]. None stands for every node, whose features are then read where they lie."""
+        return by_rows(partial(self._read, inputs, content), np.arange(inputs.social.size) if nodes is None else nodes)
+
+    def _read(self, inputs: Inputs, content: Content, asked: np.ndarray) -> Tensor:
+        nodes = None if len(asked) == inputs.social.size and (np.diff(asked) > 0).all() else asked
         histories, read = used_columns(inputs.histories if nodes is None else inputs.histories[nodes])
         hidden = sparse_product(histories, self.history(self.content(content, read)))
         hidden.addmm_(to_tensor(_rows(inputs.numbers, nodes), hidden), self.numbers.weight.T)

@@ -9,6 +9,7 @@ from gnn.fang.content import Content, ContentReader
 from gnn.fang.inputs import Inputs, Stories
 from gnn.fang.layers import ContentLayer, Network, Reading, Vectors, to_tensor
 from gnn.fang.settings import FangSettings
+from gnn.ranks.rows import by_rows
 from gnn.sampling import Block
 
 _SUMMARY_WIDTH = 64
@@ -60,7 +61,7 @@ class EngagementEncoder(nn.Module):
     def forward(self, articles: Tensor, users: Tensor, metadata: Tensor, real: Tensor) -> tuple[Tensor, Tensor]:
         # A hundred recurrent steps would compound bfloat16's rounding.
         with torch.autocast(users.device.type, enabled=False):
-            states = self.lstm(torch.cat([users.float(), metadata], dim=2), real)
+            states = by_rows(self.lstm, torch.cat([users.float(), metadata], dim=2), real, axis=1)
         if self.attends:
             scores = torch.stack([(self.by_content(articles) * states).sum(dim=2), self.by_metadata(metadata)[..., 0]])
             weights = scores.masked_fill(~real, -1e9).softmax(dim=1).mean(dim=0) * real

@@ -12,7 +12,7 @@ import torch
 from PIL import Image, ImageOps
 from safetensors.torch import load_file
 
-from gnn.device import resolve_device
+from gnn.device import half_precision, resolve_device
 from gnn.images.decoding import Fetch, decoded
 from gnn.text.cache import VectorCache
 from gnn.text.download import opened_model
@@ -32,8 +32,6 @@ class PictureEncoder:
 
     def __init__(self, model: str = DEFAULT_MODEL, *, device: str = "auto", cache_folder: Path | None = None) -> None:
         self.model, self._device = model, resolve_device(device)
-        # Without the processor's own instructions, bfloat16 is several times slower than float32.
-        self._halved = self._device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
         self._cache = VectorCache(repr(("quarters", model_identity(model))), cache_folder)
 
     def encode(self, hashes: Sequence[str], fetch: Fetch) -> np.ndarray:
@@ -47,10 +45,10 @@ class PictureEncoder:
         features = np.zeros((len(hashes), REGIONS * network.num_features), np.float32)
         crops = ((place, _centre(picture)) for place, picture in decoded(hashes, fetch, 2 * _SIDE))
         while batch := dict(islice(crops, _PICTURES_PER_PASS)):
-            pixels = np.zeros((_PICTURES_PER_PASS, _SIDE, _SIDE, 3), np.float32)
+            pixels = np.zeros((_PICTURES_PER_PASS, _SIDE, _SIDE, 3), np.uint8)
             pixels[: len(batch)] = list(batch.values())
-            inputs = ((torch.from_numpy(pixels) / 255 - means) / spreads).permute(0, 3, 1, 2).to(self._device)
-            with torch.autocast("cpu", torch.bfloat16, enabled=self._halved):
+            inputs = ((torch.from_numpy(pixels).to(self._device) / 255 - means) / spreads).permute(0, 3, 1, 2)
+            with half_precision(self._device):
                 grid = network.forward_features(inputs)
             if grid.ndim != 4 or grid.shape[1] != network.num_features:
                 raise ModelError(f"The model {self.model} is not convolutional. Choose one like {DEFAULT_MODEL}.")
@@ -67,7 +65,9 @@ class PictureEncoder:
             config = json.loads((folder / "config.json").read_bytes())
             network = timm.models.model_entrypoint(config["architecture"])(num_classes=config["num_classes"])
             network.load_state_dict(load_file(folder / "model.safetensors"))
-            means, spreads = (torch.tensor(config["pretrained_cfg"][name]) for name in ("mean", "std"))
+            means, spreads = (
+                torch.tensor(config["pretrained_cfg"][name], device=self._device) for name in ("mean", "std")
+            )
         return network.eval().to(self._device, memory_format=torch.channels_last), means, spreads
 
 

@@ -1,11 +1,13 @@
 """The recurrent network of Ma, Gao and Wong, "Detect Rumor and Stance Jointly by Neural Multi-task Learning" (2018)."""
 
 from collections.abc import Mapping
+from functools import partial
 
 import torch
 from scipy.sparse import csr_array
 from torch import Tensor, nn
 
+from gnn.ranks.rows import by_rows
 from gnn.sparse import sparse_product
 
 
@@ -53,7 +55,11 @@ class JointNetwork(nn.Module):
         """
         product = torch.matmul if isinstance(inputs, Tensor) else sparse_product
         embedded = self.dropout(product(inputs, self.embeddings[task]))
-        states = steps = embedded.new_zeros(*present.shape, embedded.shape[1]).index_put((present,), embedded)
+        steps = embedded.new_zeros(*present.shape, embedded.shape[1]).index_put((present,), embedded)
+        return by_rows(partial(self._logits, task), steps)
+
+    def _logits(self, task: str, steps: Tensor) -> Tensor:
+        states = steps
         if self.shared is not None:
             states = self.shared(steps)[0]
         if task in self.private:

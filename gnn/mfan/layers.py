@@ -8,6 +8,7 @@ from torch.nn import functional
 
 from gnn.mfan.settings import KERNELS
 from gnn.mfan.surroundings import EDGE_NUMBERS, Layer
+from gnn.ranks.rows import by_rows
 
 _SLOPE = 0.3
 _HEAD_WIDTH = 16
@@ -90,8 +91,11 @@ class CoAttention(nn.Module):
         self.feed_forward = nn.Sequential(nn.Linear(width, width), nn.ReLU(), nn.Linear(width, width, bias=False))
 
     def forward(self, queries: Tensor, rows: Rows) -> Tensor:
+        return by_rows(self._attend, queries, *rows)
+
+    def _attend(self, queries: Tensor, rows: Tensor, present: Tensor) -> Tensor:
         asked = self.query(queries).unflatten(2, (self.heads, -1)).transpose(1, 2)
-        keys, values = self.key_value(rows.values).unflatten(2, (2, self.heads, -1)).permute(2, 0, 3, 1, 4)
-        heard = functional.scaled_dot_product_attention(asked, keys, values, rows.present[:, None, None])
+        keys, values = self.key_value(rows).unflatten(2, (2, self.heads, -1)).permute(2, 0, 3, 1, 4)
+        heard = functional.scaled_dot_product_attention(asked, keys, values, present[:, None, None])
         queries = queries + self.output(heard.transpose(1, 2).flatten(2))
         return queries + self.feed_forward(queries)

@@ -14,6 +14,7 @@ from gnn.mfan.layers import CoAttention, Rows, SignedAttention, TextCnn
 from gnn.mfan.reader import PICTURE_AXES
 from gnn.mfan.settings import MfanSettings
 from gnn.mfan.shortcut import Shortcut
+from gnn.ranks.rows import by_rows
 
 TEXT, PICTURE, GRAPH = range(3)
 
@@ -133,7 +134,7 @@ class Mfan(nn.Module):
         present = batch.words.any(dim=2)
         if not self.settings.text_cnn:
             return Rows.of(text[:, 0], text[:, :0], present[:, :0])
-        tokens = self.text_cnn(self.dropout(text[:, 1:]), present)
+        tokens = by_rows(self.text_cnn, self.dropout(text[:, 1:]), present)
         return Rows.of(text[:, 0] + tokens.amax(dim=1), tokens, present)
 
     def _attended(self, queries: Rows, rows: Rows) -> Rows:

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from tokenizers import Tokenizer
 
+from gnn.device import half_precision, resolve_device
+from gnn.text.cache import Compute
 from gnn.text.int8 import Int8Bert
-
-Backend = Callable[[list[str]], np.ndarray]
 
 _POOLS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "mean": lambda states: states.mean(axis=1),
@@ -19,7 +19,7 @@ _POOLS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
 _OLDER_POOL_NAMES = {"pooling_mode_mean_tokens": "mean", "pooling_mode_cls_token": "cls"}
 
 
-def load_backend(folder: Path, device: str, max_tokens: int | None) -> Backend:
+def load_backend(folder: Path, device: str, max_tokens: int | None) -> Compute:
     """The function from texts to vectors for the model in this folder."""
     pool = _plain_pool(folder) if device == "cpu" else None
     if pool and (folder / "tokenizer.json").is_file() and Int8Bert.can_run(folder):
@@ -54,7 +54,7 @@ def load_tokenizer(folder: Path, most_tokens: int) -> Tokenizer:
     return tokenizer
 
 
-def _int8_backend(folder: Path, pool: str, max_tokens: int | None) -> Backend:
+def _int8_backend(folder: Path, pool: str, max_tokens: int | None) -> Compute:
     bert = Int8Bert(folder)
     stated = _settings(folder / "sentence_bert_config.json").get("max_seq_length")
     stated = stated or _settings(folder / "tokenizer_config.json").get("model_max_length")
@@ -62,14 +62,32 @@ def _int8_backend(folder: Path, pool: str, max_tokens: int | None) -> Backend:
     return lambda texts: bert.pooled([tokens.ids for tokens in tokenizer.encode_batch_fast(texts)], _POOLS[pool])
 
 
-def _torch_backend(folder: Path, device: str, max_tokens: int | None) -> Backend:
+def _torch_backend(folder: Path, device: str, max_tokens: int | None) -> Compute:
     from sentence_transformers import SentenceTransformer
+
+    model = load_model(SentenceTransformer, folder, device, max_tokens)
+    if device == "cpu":
+        return lambda texts: model.encode(texts, batch_size=32, show_progress_bar=False)
+    return in_half_precision(model.encode, device)
+
+
+def load_model(kind: type, folder: Path, device: str, max_tokens: int | None) -> Any:
+    """A `SentenceTransformer` or a `CrossEncoder`, from safetensors alone."""
     from transformers.utils.logging import disable_progress_bar
 
     disable_progress_bar()
-    model = SentenceTransformer(
-        str(folder), device=device, local_files_only=True, model_kwargs={"use_safetensors": True}
-    )
+    model = kind(str(folder), device=device, local_files_only=True, model_kwargs={"use_safetensors": True})
     if max_tokens:
         model.max_seq_length = min(max_tokens, model.max_seq_length)
-    return lambda texts: model.encode(texts, batch_size=32 if device == "cpu" else 256, show_progress_bar=False)
+    return model
+
+
+def in_half_precision(method: Callable[..., Any], device: str) -> Compute:
+    """Such a model's `encode` or `predict`, as it is run on a GPU."""
+
+    def run(texts: list[str]) -> np.ndarray:
+        with half_precision(resolve_device(device)):
+            rows = method(texts, batch_size=256, show_progress_bar=False, convert_to_tensor=True)
+        return rows.float().cpu().numpy()
+
+    return run

@@ -15,6 +15,7 @@ import numpy as np
 from platformdirs import user_cache_path
 
 from gnn.arrays import allocate, release
+from gnn.ranks.jobs import in_step, leading
 from graphdb.progress import step
 
 logger = logging.getLogger("newsgraph")
@@ -54,9 +55,11 @@ class VectorCache:
             found = self._get(sorted(set(keys.values())))
             rows.fill({place: found[key] for place, key in keys.items() if key in found})
             for place in (place for place, key in keys.items() if key not in found):
-                missing[texts[place]].append(place)
+                missing[str(texts[place])].append(place)
         for computed in _computed(list(missing), compute, description):
-            self._put({digest(text): vector for text, vector in computed.items() if text in missing})
+            # The ranks on one machine have the same file.
+            if not ((link := in_step()) and link.local_rank):
+                self._put({digest(text): vector for text, vector in computed.items()})
             rows.fill({place: vector for text, vector in computed.items() for place in missing.get(text, ())})
         return rows.array
 
@@ -114,12 +117,19 @@ class _Rows:
 
 
 def _computed(texts: list[str], compute: Compute, description: str) -> Iterator[dict[str, np.ndarray]]:
+    """Ranks that are in step compute a share each of what any of them lacks, and all get the whole."""
+    if link := in_step():
+        texts = list(set().union(*link.gather(description, texts)))
     if not texts:
         return
     # Texts of like length batch well, and keys in order touch few pages of the file's index.
     texts.sort(key=lambda text: (len(text), digest(text)))
+    size = _TEXTS_PER_CHUNK * (ranks.size if (ranks := link or leading()) else 1)
     with step(description, len(texts)) as advance:
-        for start in range(0, len(texts), _TEXTS_PER_CHUNK):
-            chunk = texts[start : start + _TEXTS_PER_CHUNK]
-            yield dict(zip(chunk, compute(chunk).astype(np.float32), strict=True))
+        for start in range(0, len(texts), size):
+            chunk = texts[start : start + size]
+            own = chunk[link.share(len(chunk))] if link else chunk
+            vectors = compute(own).astype(np.float32) if own else None
+            parts = link.gather("vectors", vectors) if link else [vectors]
+            yield dict(zip(chunk, np.concatenate([part for part in parts if part is not None]), strict=True))
             advance(len(chunk))

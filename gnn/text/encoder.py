@@ -1,17 +1,17 @@
 """Sentence vectors from any sentence-transformers model, each distinct text encoded once."""
 
 import heapq
-import shutil
-from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
+from collections.abc import Iterable, Sequence
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
 
-from gnn.device import resolve_device
-from gnn.text.cache import ARITHMETIC_VERSION, VectorCache, digest
+from gnn.device import device_name
+from gnn.ranks.jobs import leading, share_out
+from gnn.text.cache import ARITHMETIC_VERSION, Compute, VectorCache, digest
 from gnn.text.clean import printable
 from gnn.text.download import opened_model
 from gnn.text.language import language
@@ -56,7 +56,7 @@ class TextEncoder:
         max_tokens: int | None = None,
     ) -> None:
         self.model = str(model)
-        self.device = _device_name(device)
+        self.device = device_name(device)
         self.max_tokens = max_tokens
         producer = (ARITHMETIC_VERSION, model_identity(self.model), self.device == "cpu", max_tokens)
         self._cache = VectorCache(repr(producer), cache_folder)
@@ -75,22 +75,27 @@ class TextEncoder:
         return self._cache.through(texts, self._compute, "Encoding text")
 
     def _compute(self, texts: list[str]) -> np.ndarray:
+        if leading():
+            settings = {"model": self.model, "device": self.device, "max_tokens": self.max_tokens}
+            return np.concatenate(share_out(_encode_share, texts, **settings))
         vectors = self._backend(texts).astype(np.float32)
         return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
 
     @cached_property
-    def _backend(self) -> Callable[[list[str]], np.ndarray]:
+    def _backend(self) -> Compute:
         from gnn.text.backends import load_backend
 
         with opened_model(self.model) as folder:
             return load_backend(folder, self.device, self.max_tokens)
 
 
-def _device_name(device: str) -> str:
-    # Asking PyTorch for a GPU costs seconds and 500 MB, so it is asked only where a driver is installed.
-    if device == "cpu" or (device == "auto" and not shutil.which("nvidia-smi")):
-        return "cpu"
-    return str(resolve_device(device))
+def _encode_share(items: list[str], model: str, device: str, max_tokens: int | None) -> np.ndarray:
+    return _loaded(model, repr(model_identity(model)), device, max_tokens)._compute(items)
+
+
+@lru_cache(maxsize=2)
+def _loaded(model: str, _identity: str, device: str, max_tokens: int | None) -> TextEncoder:
+    return TextEncoder(model, device=device, max_tokens=max_tokens)
 
 
 def model_identity(model: str) -> object:

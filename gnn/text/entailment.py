@@ -1,12 +1,13 @@
-"""Whether one text entails or contradicts another, by a small cross-encoder with int8 weights on the CPU."""
+"""Whether one text entails or contradicts another, by a small cross-encoder, which on the CPU has int8 weights."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
-from gnn.text.cache import ARITHMETIC_VERSION, VectorCache
+from gnn.device import device_name
+from gnn.text.cache import ARITHMETIC_VERSION, Compute, VectorCache
 from gnn.text.clean import printable
 from gnn.text.download import opened_model
 
@@ -18,10 +19,12 @@ _MOST_CHARACTERS = 2_000
 
 
 class Entailment:
-    """Cached by content like sentence vectors, and likewise independent of the batch."""
+    """Cached by content like sentence vectors, and on the CPU likewise independent of the batch."""
 
-    def __init__(self, cache_folder: Path | str | None = None) -> None:
-        self._cache = VectorCache(repr((ARITHMETIC_VERSION, MODEL, _MOST_TOKENS, CLASSES)), cache_folder)
+    def __init__(self, cache_folder: Path | str | None = None, *, device: str = "auto") -> None:
+        self._device = device_name(device)
+        producer = (ARITHMETIC_VERSION, MODEL, self._device == "cpu", _MOST_TOKENS, CLASSES)
+        self._cache = VectorCache(repr(producer), cache_folder)
 
     def judge(self, premises: Sequence[str], hypotheses: Sequence[str]) -> np.ndarray:
         """For each pair, the logits of `CLASSES`."""
@@ -38,18 +41,35 @@ class Entailment:
         return self.judge(texts, ["This is false."] * len(texts))
 
     @cached_property
-    def _model(self) -> Callable[[list[str]], np.ndarray]:
-        from gnn.text.backends import load_tokenizer
-        from gnn.text.int8 import Int8Bert
-
+    def _model(self) -> Compute:
         with opened_model(MODEL) as folder:
-            bert, tokenizer = Int8Bert(folder), load_tokenizer(folder, _MOST_TOKENS)
-            dense, output = bert.weights("classifier.dense"), bert.weights("classifier.out_proj")
+            return _on_cpu(folder) if self._device == "cpu" else _on_gpu(folder, self._device)
 
-        def run(pairs: list[str]) -> np.ndarray:
-            tokenised = tokenizer.encode_batch_fast([tuple(pair.split("\n")) for pair in pairs])
-            states = bert.pooled([tokens.ids for tokens in tokenised], lambda layer: layer[:, 0])
-            # In float64, so that rounding to float32 hides how the product was blocked.
-            return np.tanh(states.astype(float) @ dense[0].T + dense[1]) @ output[0].T + output[1]
 
-        return run
+def _on_cpu(folder: Path) -> Compute:
+    from gnn.text.backends import load_tokenizer
+    from gnn.text.int8 import Int8Bert
+
+    bert, tokenizer = Int8Bert(folder), load_tokenizer(folder, _MOST_TOKENS)
+    dense, output = bert.weights("classifier.dense"), bert.weights("classifier.out_proj")
+
+    def run(pairs: list[str]) -> np.ndarray:
+        tokenised = tokenizer.encode_batch_fast(_sides(pairs))
+        states = bert.pooled([tokens.ids for tokens in tokenised], lambda layer: layer[:, 0])
+        # In float64, so that rounding to float32 hides how the product was blocked.
+        return np.tanh(states.astype(float) @ dense[0].T + dense[1]) @ output[0].T + output[1]
+
+    return run
+
+
+def _on_gpu(folder: Path, device: str) -> Compute:
+    from sentence_transformers import CrossEncoder
+
+    from gnn.text.backends import in_half_precision, load_model
+
+    model = load_model(CrossEncoder, folder, device, _MOST_TOKENS)
+    return in_half_precision(lambda pairs, **options: model.predict(_sides(pairs), **options), device)
+
+
+def _sides(pairs: list[str]) -> list[tuple[str, ...]]:
+    return [tuple(pair.split("\n")) for pair in pairs]

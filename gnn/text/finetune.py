@@ -12,7 +12,8 @@ from torch import Tensor, nn
 from transformers import AutoModel, AutoTokenizer
 from transformers.utils import logging as transformers_logging
 
-from gnn.device import resolve_device
+from gnn.device import half_precision, resolve_device
+from gnn.ranks.rows import by_rows
 from gnn.scores import balanced_weights, macro_f1
 from gnn.settings import Settings, between
 from gnn.text.clean import printable
@@ -88,8 +89,8 @@ class FineTuned(nn.Module):
 
         def losses(rows: np.ndarray, _: np.random.Generator) -> dict[str, Tensor]:
             optimizer.param_groups[0]["lr"] = tuning.learning_rate * float(next(rates))
-            with torch.autocast("cpu", torch.bfloat16, enabled=self._device.type == "cpu" and _has_bfloat16()):
-                logits, _vectors = self(*_taken(texts, seconds, rows))
+            with half_precision(self._device):
+                logits = by_rows(lambda own: self(*_taken(texts, seconds, own))[0], rows)
             return {"class": loss(logits.float(), torch.as_tensor(targets[rows], device=self._device).long())}
 
         def validate() -> float:
@@ -136,12 +137,6 @@ class FineTuned(nn.Module):
 
     def _tuned(self) -> dict[str, Tensor]:
         return {name: weight for name, weight in self.named_parameters() if weight.requires_grad}
-
-
-def _has_bfloat16() -> bool:
-    """Where the processor has such instructions they are several times faster, and elsewhere much slower."""
-    capabilities = torch.cpu.get_capabilities()
-    return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
 
 
 def _taken(texts: Sequence[str], seconds: Sequence[str] | None, rows: np.ndarray) -> tuple[list[str], list[str] | None]:

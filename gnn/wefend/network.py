@@ -8,6 +8,8 @@ detector   a dense layer on the h of its one text
 import torch
 from torch import Tensor, nn
 
+from gnn.ranks.rows import by_rows
+
 WORD_WIDTH = 200
 
 _WINDOWS = range(1, 7)
@@ -36,7 +38,7 @@ class TextNetwork(nn.Module):
         totals = self.output.weight.new_zeros(size, _TEXT_WIDTH)
         # Texts of like length go together, which spares most of the padding.
         for rows in lengths.argsort().split(_TEXTS_AT_ONCE):
-            texts = self._read(tokens[rows, : int(lengths[rows].max())])
+            texts = self.text(by_rows(self._read, tokens[rows, : int(lengths[rows].max())]))
             totals = totals.index_add(0, owners[rows], texts.to(totals.dtype))
         return self.pooled(totals / owners.bincount(minlength=size).clamp(min=1)[:, None])
 
@@ -51,4 +53,4 @@ class TextNetwork(nn.Module):
         else:
             padded = (nn.functional.pad(words.mT, (0, size - 1)) for size in _WINDOWS)
             steps = torch.cat([window(each) for window, each in zip(self.windows, padded, strict=True)], dim=1).relu()
-        return self.text(steps.masked_fill((tokens == 0)[:, None], -torch.inf).amax(dim=2))
+        return steps.masked_fill((tokens == 0)[:, None], -torch.inf).amax(dim=2)

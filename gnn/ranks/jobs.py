@@ -1,0 +1,133 @@
+"""Rank 0 runs the command, and so alone writes and prints. The other ranks wait for the jobs that it hands out.
+
+A job is a function at the top of a module. Its arguments are JSON's types, tables and arrays, and perhaps `store`.
+"""
+
+from __future__ import annotations
+
+import logging
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from functools import cache
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
+
+from graphdb.errors import ModelError
+
+if TYPE_CHECKING:
+    from gnn.ranks.link import Link
+    from graphdb.store import Store
+
+Result = TypeVar("Result")
+Role = Literal["leading", "in step", "apart"]
+
+_role: ContextVar[Role | None] = ContextVar("role", default=None)
+
+
+def leading() -> Link | None:
+    """The link, where this is rank 0 and the others wait for a job."""
+    return _link() if _role.get() == "leading" else None
+
+
+def in_step() -> Link | None:
+    """The link, where every rank is running this same code on the same data."""
+    return _link() if _role.get() == "in step" else None
+
+
+def lead(work: Callable[[], Result], store_at: Callable[[str], Store]) -> Result:
+    """Run `work` on rank 0 while the others serve it, and give all its result or its failure.
+
+    `store_at` gives this rank's own connection to a location.
+    """
+    if "TORCHELASTIC_RUN_ID" not in os.environ or _role.get():
+        return work()
+    from gnn.ranks.link import in_one_line
+
+    link = _link()
+    if link.rank:
+        return _serve(link, store_at)
+    try:
+        with _acting("leading"):
+            result = work()
+    except Exception as error:
+        with suppress(ModelError):
+            link.from_first("order", {"error": in_one_line(error)})
+        raise
+    # The work is done, even if a rank has gone since.
+    with suppress(ModelError):
+        link.from_first("order", {"result": result})
+    return result
+
+
+def together(job: Callable[..., Result], **arguments: Any) -> Result:
+    """Run a job on every rank in step, so that training and encoding within it are shared. Returns rank 0's result."""
+    return _hand_out("in step", job, arguments) if leading() else job(**arguments)
+
+
+def share_out(job: Callable[..., Result], items: Any, **arguments: Any) -> list[Result]:
+    """Run a job on each rank with its own share of a list or table as `items`. Returns the results in order."""
+    arguments["items"] = items
+    return _hand_out("apart", job, arguments) if leading() else [job(**arguments)]
+
+
+def _hand_out(role: Role, job: Callable[..., Any], arguments: dict[str, Any]) -> Any:
+    location = arguments["store"].location if "store" in arguments else None
+    sent = {name: value for name, value in arguments.items() if name != "store"}
+    order = {"job": f"{job.__module__}:{job.__name__}", "role": role, "location": location, "arguments": sent}
+    link = _link()
+    link.from_first("order", order)
+    with link.failing_as_one():
+        return _run(link, role, job, arguments)
+
+
+def _serve(link: Link, store_at: Callable[[str], Store]) -> Any:
+    with _quiet():
+        while "job" in (order := link.from_first("order")):
+            # Rank 0 hears of any failure, and decides whether it is the end.
+            with suppress(Exception), link.failing_as_one():
+                store = {"store": store_at(order["location"])} if order["location"] else {}
+                _run(link, order["role"], resolve_name(order["job"]), order["arguments"] | store)
+    if "error" in order:
+        raise ModelError(order["error"])
+    return order["result"]
+
+
+def _run(link: Link, role: Role, job: Callable[..., Any], arguments: dict[str, Any]) -> Any:
+    if "store" in arguments:
+        link.gather(f"opened {arguments['store'].state().id}")
+    with _acting(role):
+        if role == "in step":
+            result = job(**arguments)
+            link.gather("done")
+            return result
+        share = arguments["items"][link.share(len(arguments["items"]))]
+        result = job(**arguments | {"items": share}) if len(share) else None
+        return [each for each in link.gather("done", result, everywhere=False) if each is not None]
+
+
+@cache
+def _link() -> Link:
+    from gnn.ranks.link import Link
+
+    return Link()
+
+
+@contextmanager
+def _acting(role: Role) -> Iterator[None]:
+    token = _role.set(role)
+    try:
+        yield
+    finally:
+        _role.reset(token)
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    log = logging.getLogger("newsgraph")
+    before, log.disabled = log.disabled, True
+    try:
+        yield
+    finally:
+        log.disabled = before
