@@ -40,11 +40,16 @@ def top_by_digest(groups: np.ndarray, digests: np.ndarray, limit: int) -> np.nda
 
     Equal digests are kept or dropped together, since nothing but an id or a position could choose among them.
     """
-    order = np.lexsort((~digests, groups))
-    groups, digests = groups[order], digests[order]
-    rank = np.arange(len(order)) - np.searchsorted(groups, groups)
-    first_dropped = np.minimum(np.arange(len(order)) - rank + limit, len(order) - 1)
-    overfull = (groups[first_dropped] == groups) & (rank[first_dropped] == limit)
-    kept = np.empty(len(order), bool)
-    kept[order] = ~overfull | (digests > digests[first_dropped])
+    kept, undecided = np.zeros(len(groups), bool), np.arange(len(groups))
+    groups, room = groups.astype(np.int64), np.full(groups.max(initial=0) + 1, limit)
+    # Half a digest fits in one integer with its group, and sorting bare integers is many times faster than `lexsort`.
+    for shift in (32, 0):
+        keys = groups << 32 | (digests >> shift).astype(np.uint32)
+        counts = np.bincount(groups, minlength=len(room))
+        overfull, first_dropped = counts > room, np.full(len(room), -1)
+        first_dropped[overfull] = np.sort(keys)[(counts.cumsum() - room - 1)[overfull]]
+        above, level = keys > (cuts := first_dropped[groups]), keys == cuts
+        kept[undecided[above]] = True
+        room -= np.bincount(groups[above], minlength=len(room))
+        undecided, groups, digests = undecided[level], groups[level], digests[level]
     return kept

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -35,6 +36,8 @@ class Content:
 
     words: csr_array
     channels: list[Channel]
+    mapped: dict[object, Any] | None = None
+    """In a pass that changes no weight, each layer's map of every node, so that none is computed twice."""
 
     @cached_property
     def has_words(self) -> np.ndarray:

@@ -14,7 +14,7 @@ from gnn.device import resolve_device
 from gnn.fang.content import ContentReader
 from gnn.fang.inputs import Inputs
 from gnn.fang.layers import Network
-from gnn.fang.neighbourhood import Neighbourhood, pull_neighbourhood
+from gnn.fang.neighbourhood import pull_neighbourhood
 from gnn.fang.network import Fang
 from gnn.fang.objective import Objective
 from gnn.fang.scoring import Scoring
@@ -24,7 +24,7 @@ from gnn.labels import article_positions, class_numbers, validation_rows
 from gnn.training import Schedule, seeded, train
 from gnn.weights import from_bytes, reading_model, to_bytes
 from graphdb.errors import InputError
-from graphdb.graph import Graph
+from graphdb.graph import Graph, Neighbourhood
 
 _AVERAGING = 0.98
 

@@ -11,8 +11,12 @@ from gnn.fang.settings import FangSettings
 from gnn.fang.social import Social
 from gnn.sparse import mean_matrix
 
-# Padded lengths are rounded up, since the CPU's LSTM compiles a kernel for each new shape.
 _LENGTH_STEP = 20
+
+
+def padded(length: int) -> int:
+    """A sequence's length, rounded up, since the CPU's LSTM compiles a kernel for each new shape."""
+    return -(-length // _LENGTH_STEP) * _LENGTH_STEP if length > _LENGTH_STEP // 5 else _LENGTH_STEP // 5
 
 
 @dataclass(frozen=True)
@@ -64,7 +68,7 @@ class Inputs:
 
     def stories(self, articles: np.ndarray) -> Stories:
         lengths = self.lengths[articles]
-        steps = np.arange(-(-lengths.max(initial=1) // _LENGTH_STEP) * _LENGTH_STEP)[:, None]
+        steps = np.arange(padded(lengths.max(initial=1)))[:, None]
         places = np.where(steps < lengths, self._audiences.indptr[articles] + steps, -1)
         return Stories(
             articles,

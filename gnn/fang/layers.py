@@ -59,7 +59,15 @@ class ContentLayer(nn.Module):
         return self.add(self.words.new_zeros(len(nodes), self.words.shape[1]), content, nodes)
 
     def add(self, result: Tensor, content: Content, nodes: np.ndarray | None) -> Tensor:
-        """Add the map of these nodes, or of all, in place. Work is done only for the nodes that have each part."""
+        """Add the map of these nodes, or of all, in place."""
+        if content.mapped is None:
+            return self._add(result, content, nodes)
+        if self not in content.mapped:
+            content.mapped[self] = self._add(result.new_zeros(len(content.has_words), result.shape[1]), content, None)
+        return result.add_(content.mapped[self] if nodes is None else content.mapped[self][to_tensor(nodes.copy(), result)])
+
+    def _add(self, result: Tensor, content: Content, nodes: np.ndarray | None) -> Tensor:
+        """Work is done only for the nodes that have each part."""
         if len(having := np.flatnonzero(_rows(content.has_words, nodes))):
             words = content.words[having if nodes is None else nodes[having]]
             result.index_add_(0, to_tensor(having, result), sparse_product(words, self.words))

@@ -17,16 +17,9 @@ from gnn.fang.social import NODE_TABLES, TABLES, Social, empty_tables
 from gnn.labels import article_positions
 from graphdb import schema
 from graphdb.arrow import joined
-from graphdb.graph import Graph
+from graphdb.graph import Graph, Neighbourhood
 
 Ids: TypeAlias = pa.Array | pa.ChunkedArray
-
-
-class Neighbourhood(Graph):
-    """Part of a graph. Nodes at its rim lack neighbours, so their vectors must not be taken for true ones."""
-
-    def __init__(self, whole: Graph, tables: dict[str, pa.Table]) -> None:
-        super().__init__(whole._store, whole.replace(**tables).__getitem__)
 
 
 def pull_neighbourhood(graph: Graph, ids: pa.Array, settings: FangSettings, channels: Collection[str]) -> Graph:

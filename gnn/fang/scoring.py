@@ -1,6 +1,7 @@
 """A pass without randomness, in which no article's result depends on which others are asked for."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -8,7 +9,7 @@ import torch
 
 from gnn.fang.behaviour import elapsed
 from gnn.fang.content import Content
-from gnn.fang.inputs import Inputs
+from gnn.fang.inputs import Inputs, padded
 from gnn.fang.layers import Network
 from gnn.fang.settings import FangSettings
 from gnn.fang.social import NODE_TABLES, Social
@@ -55,23 +56,22 @@ class Scoring:
     def __init__(self, inputs: Inputs, articles: np.ndarray, nodes: np.ndarray, settings: FangSettings) -> None:
         self._inputs, self._articles, self._nodes = inputs, articles, nodes
         self._blocks = inputs.sampler.blocks(nodes, settings.fanouts)
-        self._batch_size = _STEPS_A_BATCH // settings.max_engagements
 
     def nodes_read(self) -> np.ndarray:
         """The nodes whose content this pass reads, sorted."""
         nodes = self._blocks[0].nodes
-        return np.union1d(nodes, self._inputs.histories[nodes].indices)
+        read = np.zeros(self._inputs.social.size, bool)
+        read[nodes] = read[self._inputs.histories[nodes].indices] = True
+        return np.flatnonzero(read)
 
     @torch.no_grad()
     def run(self, network: Network, content: Content) -> Scores:
+        content = replace(content, mapped={})
         structural = network.structure(self._inputs, content, self._blocks)
         vectors = structural.values.cpu().numpy().copy()
         logits = torch.empty(len(self._articles), network.classes)
         weights = np.full(len(self._inputs.social.engagements.rows), np.nan)
-        # Sequences of like length waste the least padding.
-        order = np.argsort(self._inputs.lengths[self._articles], kind="stable")
-        for start in range(0, len(order), self._batch_size):
-            rows = order[start : start + self._batch_size]
+        for rows in self._batches():
             stories = self._inputs.stories(self._articles[rows])
             reading = network(content, stories, structural)
             logits[rows] = reading.logits.cpu()
@@ -79,3 +79,11 @@ class Scoring:
             real = stories.engagements >= 0
             weights[stories.engagements[real]] = reading.attention.cpu().numpy()[real]
         return Scores(logits, self._nodes, vectors, weights)
+
+    def _batches(self) -> Iterator[np.ndarray]:
+        """Places among the articles. Sequences of like length waste the least padding."""
+        lengths = self._inputs.lengths[self._articles]
+        left = np.argsort(-lengths, kind="stable")
+        while len(left):
+            rows, left = np.split(left, [max(1, _STEPS_A_BATCH // padded(lengths[left[0]]))])
+            yield rows

@@ -2,10 +2,11 @@
 
 import json
 import re
+from array import array
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
-from itertools import chain
+from itertools import chain, repeat
 from typing import Self
 
 import numpy as np
@@ -29,6 +30,8 @@ def words(text: str) -> list[str]:
 
 def _word_grams(sizes: range, text: str) -> list[str]:
     tokens = words(text)
+    if sizes.stop == 2:
+        return tokens
     shifted = [tokens[start:] for start in range(sizes.stop - 1)]
     return list(chain.from_iterable(map(" ".join, zip(*shifted[:size], strict=False)) for size in sizes))
 
@@ -55,7 +58,7 @@ class Tfidf:
     ) -> None:
         self.settings = {"words": words, "characters": characters, "min_df": min_df, "max_features": max_features}
         self._min_df, self._max_features = min_df, max_features
-        self._splitters: list[Callable[[str], list[str]]] = [
+        self._splitters = [
             partial(split, range(sizes[0], sizes[1] + 1))
             for split, sizes in ((_word_grams, words), (_character_grams, characters))
             if sizes
@@ -111,14 +114,30 @@ class Tfidf:
     def _rows(self, texts: list[str]) -> sparse.csr_matrix:
         blocks = []
         for split, columns, idf in zip(self._splitters, self._columns, self._idf, strict=True):
-            found = [[column for column in map(columns.get, split(text)) if column is not None] for text in texts]
-            indices = np.fromiter(chain.from_iterable(found), np.int32)
-            ends = np.cumsum([0, *map(len, found)])
-            block = sparse.csr_matrix((np.ones(len(indices)), indices, ends), (len(texts), len(columns)))
-            block.sum_duplicates()
+            if split.func is _character_grams:
+                # No character n-gram spans two words, so each distinct word is split only once.
+                spaced = [text.lower().split() for text in texts]
+                distinct = {word: at for at, word in enumerate(dict.fromkeys(chain.from_iterable(spaced)))}
+                block = _counts(spaced, distinct) @ _counts(map(split, distinct), columns)
+                block.sort_indices()
+            else:
+                block = _counts(map(split, texts), columns)
             block.data = (1 + np.log(block.data)) * idf[block.indices]
             blocks.append(_unit_rows(block))
         return _unit_rows(sparse.hstack(blocks, "csr")).astype(np.float32)
+
+
+def _counts(rows: Iterable[list[str]], columns: dict[str, int]) -> sparse.csr_matrix:
+    """How often each row holds each of the known terms."""
+    found, ends = array("i"), [0]
+    for terms in rows:
+        found.extend(map(columns.get, terms, repeat(len(columns))))
+        ends.append(len(found))
+    counts = sparse.csr_matrix((np.ones(len(found)), np.asarray(found), ends), (len(ends) - 1, len(columns) + 1))[
+        :, :-1
+    ]
+    counts.sum_duplicates()
+    return counts
 
 
 def _unit_rows(rows: sparse.csr_matrix) -> sparse.csr_matrix:

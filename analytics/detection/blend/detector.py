@@ -18,7 +18,8 @@ from analytics.detection.blend.neighbourhood import Nearby
 from analytics.detection.blend.process import ANCHORS, Process
 from analytics.detection.blend.reasons import Reasons, weigh_engagements
 from analytics.detection.blend.representation import Representation
-from analytics.detection.blend.views import Reader, Views, describe
+from analytics.detection.blend.stories import Stories, describe
+from analytics.detection.blend.views import Reader, Views
 from analytics.evaluation.metrics import quick_figures
 from gnn.detector import Prediction
 from gnn.hashing import digest_rows, mix, sum_by
@@ -106,7 +107,9 @@ class BlendDetector:
             device=self._device,
         )
         with step("Weighing the evidence"):
-            views, _ = self._read(graph, ids, audience)
+            vectors, _ = self._fang.read(graph, ids, embed=False)
+            stories = Stories(graph, audience, article_positions(ids, graph["articles"]))
+            views = self._views(stories, np.arange(len(ids)), vectors)
             truth = np.eye(len(classes))[numbers]
             if weak is not None:
                 second = weak["weak_probability"].to_numpy()[positions(ids[given:], weak["id"])]
@@ -123,28 +126,32 @@ class BlendDetector:
         return Nearby(graph, ids, self._fang.neighbourhood(graph, ids))
 
     def predict(self, graph: Graph, ids: pa.Array, *, embed: bool = False, explain: bool = False) -> Prediction:
+        vectors, fang = self._fang.read(graph.for_fang if isinstance(graph, Nearby) else graph, ids, embed=embed)
         audience = Audience(graph)
-        views, fang = self._read(graph, ids, audience)
-        process = self._process_on(audience)
+        stories = Stories(graph, audience, article_positions(ids, graph["articles"]))
+        process = self._process_on(graph, audience)
         # An article without a label is at -1, and so gets the last coefficients: those from every fold.
         folds = np.append(self._labelled["fold"].to_numpy(), -1)[positions(ids, self._labelled["id"])]
-        has_event = graph["articles"]["event"].is_valid().to_numpy()[article_positions(ids, graph["articles"])]
-        heads = np.where(has_event & ~present(views["event"]) & (folds < 0), len(self._heads) - 1, 0)
+        may_be_new = graph["articles"]["event"].is_valid().to_numpy()[stories.rows] & (folds < 0)
         probabilities = np.zeros((len(ids), len(self.classes)))
         reasons = Reasons(self._labelled, self.classes)
-        for number, head in enumerate(self._heads):
-            served = np.flatnonzero(heads == number)
-            for batch, terms in process.terms(head.weights, take(views, served)):
-                rows = served[batch]
-                sums = np.tensordot(sum(terms.values()), head.coefficients, 1)[np.arange(len(rows)), folds[rows]]
-                probabilities[rows] = head.calibration.probabilities(sums[:, :-1] * trust(sums))
-                for at, row in enumerate(rows if explain else ()):
-                    logits = head.coefficients[:, folds[row], :-1] * head.calibration.slope * trust(sums[at])
-                    likeness = {name: term[at] for name, term in terms.items()}
-                    reasons.add(ids[row].as_py(), likeness, logits, probabilities[row])
+        for places in stories.parts():
+            views = self._views(stories, places, vectors)
+            heads = np.where(may_be_new[places] & ~present(views["event"]), len(self._heads) - 1, 0)
+            for number, head in enumerate(self._heads):
+                served = np.flatnonzero(heads == number)
+                for batch, terms in process.terms(head.weights, take(views, served)):
+                    rows = places[served[batch]]
+                    sums = np.tensordot(sum(terms.values()), head.coefficients, 1)[np.arange(len(rows)), folds[rows]]
+                    probabilities[rows] = head.calibration.probabilities(sums[:, :-1] * trust(sums))
+                    for at, row in enumerate(rows if explain else ()):
+                        logits = head.coefficients[:, folds[row], :-1] * head.calibration.slope * trust(sums[at])
+                        likeness = {name: term[at] for name, term in terms.items()}
+                        reasons.add(ids[row].as_py(), likeness, logits, probabilities[row])
+        del stories
         evidence = reasons.tables()
         if (embed or explain) and len(attention := fang.evidence.get("attention", ())):
-            evidence["attention"] = weigh_engagements(attention, audience, self._heads[0].weights)
+            evidence["attention"] = weigh_engagements(attention, graph, audience, self._heads[0].weights)
         return Prediction(probabilities, fang.embeddings if embed else {}, evidence)
 
     def save(self) -> dict[str, bytes]:
@@ -188,9 +195,9 @@ class BlendDetector:
     def _arrange(self, graph: Graph, labels: pa.Table, audience: Audience) -> pa.Table:
         """The labels in an order and in folds that follow from content alone. Equal texts share a fold."""
         rows = article_positions(labels["id"], graph["articles"])
-        articles, engagements = describe(graph["articles"].take(rows)), graph["engagements"]
-        reactions = digest_rows(engagements.select(["stance", "created_at", "delay"]))
-        spread = sum_by(positions(engagements["article"], graph["articles"]["id"]), reactions, len(graph["articles"]))
+        articles, theirs = describe(graph["articles"].take(rows)), np.isin(audience.ends[0], rows)
+        reactions = digest_rows(graph["engagements"].select(["stance", "created_at", "delay"]).filter(theirs))
+        spread = sum_by(audience.ends[0][theirs], reactions, len(graph["articles"]))
         text = digest_rows(articles.select(["headline"]))
         whole = mix(self._seed, text, digest_rows(articles.select(["host", "path"])), spread[rows])
         numbers = positions(labels["label"], pa.array(self.classes))
@@ -207,13 +214,14 @@ class BlendDetector:
             weights = {name: PRIOR[name] for name in weights if name in CONTENT} or weights
         return fit_for_new_events(self._process, truth, events, weights, settings.caution, settings.balance)
 
-    def _read(self, graph: Graph, ids: pa.Array, audience: Audience) -> tuple[Views, Prediction]:
-        vectors, fang = self._fang.read(graph.for_fang if isinstance(graph, Nearby) else graph, ids)
-        views = self._reader.read(graph, ids, audience, vectors)
-        return views | {"users": audience.unit_rows(ids)}, fang
+    def _views(self, stories: Stories, places: np.ndarray, vectors: np.ndarray | None) -> Views:
+        users = stories.audience.unit_rows(stories.rows[places])
+        # FANG has nothing to say of an article that nobody engaged with.
+        fang = {} if vectors is None else {"fang": np.where(present(users)[:, None], vectors[places], np.nan)}
+        return self._reader.read(stories, places, fang) | {"users": users}
 
-    def _process_on(self, audience: Audience) -> Process:
+    def _process_on(self, graph: Graph, audience: Audience) -> Process:
         """The fitted process, with the labelled articles' accounts numbered as in this graph."""
-        sizes = self._labelled["audience"].to_numpy()
-        labelled = self._process.labelled | {"users": audience.unit_rows(self._labelled["id"], sizes)}
+        rows = positions(self._labelled["id"], graph["articles"]["id"])
+        labelled = self._process.labelled | {"users": audience.unit_rows(rows, self._labelled["audience"].to_numpy())}
         return replace(self._process, labelled=labelled)

@@ -109,17 +109,23 @@ class Centring:
             for view, anchors in self.anchors.items()
         }
 
-    def kernels(
-        self, first: Views, first_offsets: Views, second: Views, second_offsets: Views
-    ) -> dict[str, np.ndarray]:
+    def kernels(self, first: Views, first_offsets: Views | None, second: Views, second_offsets: Views) -> Views:
+        """The centred likenesses. Where `second` starts with the anchors, `first_offsets` can be left to follow."""
         kernels = {}
-        for view, (_, scale) in self.constants.items():
+        for view, (mean, scale) in self.constants.items():
             kernel = kernels[view] = likeness(view, first[view], second[view])
-            if view not in _UNCENTRED:
+            if view in _UNCENTRED:
+                continue
+            known = present(second[view])
+            if first_offsets is None:
+                count = self.anchors[view].shape[0]
+                shares = (known & (known.cumsum() <= count)) / np.float32(count)
+                kernel -= (kernel @ shares - np.float32(mean / 2))[:, None]
+            else:
                 kernel -= first_offsets[view][:, None]
-                kernel -= second_offsets[view]
-                kernel *= np.float32(scale) * present(second[view])
-                kernel[~present(first[view])] = 0
+            kernel -= second_offsets[view]
+            kernel *= np.float32(scale) * known
+            kernel[~present(first[view])] = 0
         return kernels
 
 

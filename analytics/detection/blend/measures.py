@@ -2,10 +2,10 @@
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from gnn.labels import positions
+from analytics.detection.blend.reactions import Reactions
 from gnn.stance.cues import IN_POSTS
-from graphdb.graph import Graph
 from graphdb.schema import STANCES
 from graphdb.sql import sql
 
@@ -27,32 +27,32 @@ _WORDS = r"len(regexp_extract_all(text, '\S+'))"
 _PROFILE = {
     "followers": "ln(1 + greatest(followers, 0)) + 0 * followers",
     "verified": "verified::INT",
-    "described": "(description <> '')::INT",
-    "age": "ln(1 + abs(epoch(engaged.created_at) - epoch(users.created_at)) / 86400)",
+    "described": "described::INT",
+    "age": "ln(1 + abs(epoch(created_at) - epoch(opened_at)) / 86400)",
 }
 
 
 class Measures:
     """The measures of some articles, as matrices with a row for each and NaN for what is unknown."""
 
-    def __init__(self, graph: Graph, articles: pa.Table) -> None:
-        """`articles` has `id`, `text`, `host` and `path`."""
-        self._graph, self._articles = graph, articles
+    def __init__(self, reactions: Reactions, rows: np.ndarray, articles: pa.Table) -> None:
+        """`articles` has the `text`, `host` and `path` of these `rows` of the graph's articles."""
+        self._reactions = reactions
+        self._articles = articles.select(["text", "host", "path"]).append_column("id", pa.array(np.arange(len(rows))))
         self._engaged = sql(
-            """SELECT article, "user", stance, sentiment, post_id, created_at,
-                      coalesce(delay, epoch(created_at) - min(epoch(created_at)) OVER (PARTITION BY article)) AS raw,
-                      CASE WHEN raw < 0 THEN 0 ELSE raw END AS elapsed
-               FROM engagements SEMI JOIN articles ON article = id""",
-            engagements=graph["engagements"],
-            articles=articles.select(["id"]),
+            """WITH starts AS (SELECT article, min(epoch(created_at)) AS start FROM engaged GROUP BY article),
+               timed AS (SELECT engaged.*, coalesce(delay, epoch(created_at) - start) AS raw,
+                                CASE WHEN raw < 0 THEN 0 ELSE raw END AS elapsed
+                         FROM engaged JOIN starts USING (article))
+               SELECT * EXCLUDE (raw, delay), elapsed - least_elapsed AS since_first FROM timed
+               JOIN (SELECT article, min(elapsed) AS least_elapsed FROM timed GROUP BY article) USING (article)""",
+            engaged=reactions.to(rows),
         )
+        replies = self._engaged.select(["article", "elapsed", "reply"]).filter(pc.field("reply").is_valid())
         self._replies = sql(
-            """SELECT article, elapsed, posts.text[:500] AS text FROM engaged JOIN posts ON post_id = id
-               WHERE kind IN ('reply', 'quote') AND posts.text <> ''
-               QUALIFY row_number() OVER (PARTITION BY article ORDER BY elapsed, posts.text) <= $first""",
+            "FROM replies QUALIFY row_number() OVER (PARTITION BY article ORDER BY elapsed, text) <= $first",
             {"first": _FIRST_REPLIES},
-            engaged=self._engaged,
-            posts=graph["posts"],
+            replies=replies.append_column("text", reactions.replies.take(replies["reply"])),
         )
 
     def views(self) -> dict[str, np.ndarray]:
@@ -82,7 +82,11 @@ class Measures:
             'ln(count(*)), count(DISTINCT "user") / count(*), ln(max(repeats))',
             "stddev_samp(late), stddev_samp(gap), avg((gap = 0)::INT)",
             *(f"quantile_cont(late, {share})" for share in (0, 0.1, 0.25, 0.5, 0.75, 0.9, 1)),
-            *(f"quantile_cont({name}, {share})" for name in ("gap", "since_first") for share in (0.1, 0.5, 0.9)),
+            *(
+                f"quantile_cont({name}, {share})"
+                for name in ("gap", "ln(1 + since_first)")
+                for share in (0.1, 0.5, 0.9)
+            ),
             *(f"avg((elapsed <= {hours * 3600})::INT)" for hours in (0, 0.1, 1, 6, 24, 168, 720, 8760)),
             *(f"avg((stance = '{stance}')::INT)" for stance in STANCES),
             "avg((stance = 'support' AND coalesce(sentiment = 'negative', false))::INT) FILTER (stance IS NOT NULL)",
@@ -90,8 +94,7 @@ class Measures:
         return self._matrix(
             f"""SELECT article, {", ".join(columns)} FROM (
                     SELECT *, ln(1 + elapsed) AS late, count(*) OVER (PARTITION BY article, "user") AS repeats,
-                           ln(1 + elapsed - lag(elapsed) OVER (PARTITION BY article ORDER BY elapsed)) AS gap,
-                           ln(1 + elapsed - min(elapsed) OVER (PARTITION BY article)) AS since_first
+                           ln(1 + elapsed - lag(elapsed) OVER (PARTITION BY article ORDER BY elapsed)) AS gap
                     FROM engaged) GROUP BY article"""
         )
 
@@ -99,13 +102,10 @@ class Measures:
         """The activity and profiles of all who engaged, and of those who were first."""
         averages = ", ".join(f"avg({name}), avg({name}) FILTER (first)" for name in ("activity", *_PROFILE))
         return self._matrix(
-            f"""WITH active AS (SELECT "user", ln(count(DISTINCT article)) AS activity FROM engagements GROUP BY ALL)
-                SELECT article, max(activity), avg((activity > 0)::INT), {averages} FROM (
-                    SELECT article, activity, elapsed = min(elapsed) OVER (PARTITION BY article) AS first,
+            f"""SELECT article, max(activity), avg((activity > 0)::INT), {averages} FROM (
+                    SELECT article, activity, since_first = 0 AS first,
                            {", ".join(f"{formula} AS {name}" for name, formula in _PROFILE.items())}
-                    FROM engaged JOIN active USING ("user") LEFT JOIN users ON "user" = id) GROUP BY article""",
-            engagements=self._graph["engagements"],
-            users=self._graph["users"],
+                    FROM engaged) GROUP BY article"""
         )
 
     def replies(self) -> np.ndarray:
@@ -121,26 +121,19 @@ class Measures:
 
     def author_texts(self) -> list[str | None]:
         """The profile text of the account that engaged first, which for a thread is its author."""
-        first = sql(
-            """SELECT article, min(description[:300]) AS text FROM (
-                   FROM engaged QUALIFY elapsed = min(elapsed) OVER (PARTITION BY article))
-               JOIN users ON "user" = id GROUP BY article""",
-            engaged=self._engaged,
-            users=self._graph["users"],
-        )
-        return self._joined(first)
+        first = self._engaged.filter(pc.field("since_first") == 0)
+        texts = pa.table({"article": first["article"], "text": self._reactions.descriptions.take(first["user"])})
+        return self._joined(sql("SELECT article, min(text[:300]) AS text FROM texts GROUP BY article", texts=texts))
 
     def _joined(self, texts: pa.Table) -> list[str | None]:
         joined = sql("SELECT article, string_agg(text, ' ' ORDER BY text) AS text FROM texts GROUP BY ALL", texts=texts)
-        rows = positions(self._articles["id"], joined["article"])
-        return joined["text"].take(pa.array(rows, mask=rows < 0)).to_pylist()
+        return joined["text"].take(pc.index_in(self._articles["id"], joined["article"].cast(pa.int64()))).to_pylist()
 
-    def _matrix(self, query: str, parameters: dict[str, str] | None = None, **tables: pa.Table) -> np.ndarray:
-        """The query's numbers, whose first column names the article."""
-        found = sql(query, parameters, articles=self._articles, engaged=self._engaged, replies=self._replies, **tables)
-        ids, *columns = found.columns
-        values = np.full((len(found) + 1, len(columns)), np.nan, np.float32)
-        for at, column in enumerate(columns):
-            # Rounding hides the order in which the sums were taken.
-            values[:-1, at] = column.cast(pa.float64()).to_numpy().round(5)
-        return values[positions(self._articles["id"], ids)]
+    def _matrix(self, query: str, parameters: dict[str, str] | None = None) -> np.ndarray:
+        """The query's numbers, whose first column is the article's place."""
+        found = sql(query, parameters, articles=self._articles, engaged=self._engaged, replies=self._replies)
+        places, *columns = found.columns
+        values = np.full((len(self._articles), len(columns)), np.nan, np.float32)
+        # Rounding hides the order in which the sums were taken.
+        values[places.to_numpy()] = np.column_stack([cells.cast(pa.float64()).to_numpy() for cells in columns]).round(5)
+        return values

@@ -1,18 +1,19 @@
 """Just the rows on which some articles' scores depend."""
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from analytics.detection.blend.audience import pull_audience
-from graphdb.graph import Graph
+from analytics.detection.blend.audience import Audience
+from graphdb.graph import Graph, Neighbourhood
 from graphdb.sql import sql
 
 
-class Nearby(Graph):
+class Nearby(Neighbourhood):
     """The part of a graph that the views of these articles read, beside the part that FANG reads."""
 
     def __init__(self, whole: Graph, ids: pa.Array, for_fang: Graph) -> None:
-        tables = pull_audience(whole, ids)
+        tables = _pull_audience(whole, ids)
         asked = tables["articles"].filter(pc.is_in(tables["articles"]["id"], ids))
         of_events = whole.pull("articles", event=asked["event"])
         engaged = whole.pull("engagements", article=pa.concat_tables([asked, of_events])["id"])
@@ -24,8 +25,25 @@ class Nearby(Graph):
             "posts": whole.pull("posts", id=engaged["post_id"]),
             "users": whole.pull("users", id=engaged.filter(pc.is_in(engaged["article"], ids))["user"]),
         }
-        super().__init__(whole._store, whole.replace(**tables).__getitem__)
+        super().__init__(whole, tables)
         self.for_fang = for_fang
+
+
+def _pull_audience(graph: Graph, ids: pa.Array) -> dict[str, pa.Table]:
+    """The `articles` and `engagements` on which a two-step walk from these stories depends."""
+
+    def around(stories: pa.Array | pa.ChunkedArray) -> dict[str, pa.Table]:
+        users = pc.unique(graph.pull("engagements", article=stories)["user"])
+        engagements = graph.pull("engagements", user=users)
+        articles = graph.pull(
+            "articles", id=pc.unique(pa.chunked_array([ids, *engagements["article"].chunks], pa.string()))
+        )
+        return {"articles": articles, "engagements": engagements}
+
+    first = around(ids)
+    known = first["articles"]["id"]
+    near = Audience(graph.replace(**first)).ties(np.flatnonzero(pc.is_in(known, ids))).indices
+    return around(pa.chunked_array([ids, *known.take(np.unique(near)).chunks], pa.string())) if len(near) else first
 
 
 def _union(first: pa.Table, second: pa.Table) -> pa.Table:

@@ -36,18 +36,22 @@ class Process:
 
     def covariance(self, weights: dict[str, float], part: np.ndarray) -> np.ndarray:
         """[part, part]: the weighted sum of the terms."""
-        return np.concatenate(
-            [sum(terms.values()) for _, terms in self.terms(weights, take(self.labelled, part), part)]
-        )
+        among, blocks = (take(self.labelled, part), take(self.offsets, part)), []
+        for rows in _batches(len(part), len(part)):
+            kernels = self.centring.kernels(take(among[0], rows), take(among[1], rows), *among)
+            blocks.append(sum(_terms(weights, kernels).values()))
+        return np.concatenate(blocks)
 
-    def terms(
-        self, weights: dict[str, float], views: Views, among: np.ndarray | slice = slice(None)
-    ) -> Iterator[tuple[slice, dict[str, np.ndarray]]]:
+    def terms(self, weights: dict[str, float], views: Views) -> Iterator[tuple[slice, dict[str, np.ndarray]]]:
         """For each batch of these articles, its rows and each term's weighted likeness to the labelled ones."""
-        labelled, labelled_offsets = take(self.labelled, among), take(self.offsets, among)
-        size, batch = views["users"].shape[0], max(1, _CELLS_AT_ONCE // labelled["users"].shape[0])
-        for start in range(0, size, batch):
-            rows = slice(start, start + batch)
-            asked = take(views, rows)
-            kernels = self.centring.kernels(asked, self.centring.offsets(asked), labelled, labelled_offsets)
-            yield rows, {name: weight * term(name, kernels) for name, weight in weights.items()}
+        for rows in _batches(views["users"].shape[0], self.labelled["users"].shape[0]):
+            yield rows, _terms(weights, self.centring.kernels(take(views, rows), None, self.labelled, self.offsets))
+
+
+def _batches(size: int, labelled: int) -> list[slice]:
+    batch = max(1, _CELLS_AT_ONCE // labelled)
+    return [slice(start, start + batch) for start in range(0, size, batch)]
+
+
+def _terms(weights: dict[str, float], kernels: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    return {name: weight * term(name, kernels) for name, weight in weights.items()}

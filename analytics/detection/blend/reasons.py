@@ -7,7 +7,8 @@ import pyarrow as pa
 
 from analytics.detection.blend.audience import Audience
 from analytics.detection.blend.kernels import KIND_OF, KINDS
-from graphdb.sql import sql
+from gnn.labels import positions
+from graphdb.graph import Graph
 
 _STORIES = 8
 
@@ -55,19 +56,18 @@ class Reasons:
         return {name: pa.Table.from_pylist(rows) for name, rows in found.items() if rows}
 
 
-def weigh_engagements(attention: pa.Table, audience: Audience, weights: dict[str, float]) -> pa.Table:
+def weigh_engagements(attention: pa.Table, graph: Graph, audience: Audience, weights: dict[str, float]) -> pa.Table:
     """FANG's attention table, with each engagement's share in the two views that average over engagements.
 
     Those are FANG's representation and the audience's taste, and each counts by its term's weight.
     """
-    ties = audience.tie_strengths(attention["id"], attention["user"])
-    return sql(
-        """WITH split AS (SELECT * REPLACE (tie / count(*) OVER (PARTITION BY id, "user") AS tie) FROM attention),
-           mixed AS (SELECT * EXCLUDE (tie) REPLACE (
-                         $fang * weight + $taste * coalesce(tie / nullif(sum(tie) OVER (PARTITION BY id), 0), 0)
-                         AS weight) FROM split)
-           SELECT * REPLACE (round(weight / sum(weight) OVER (PARTITION BY id), 9) AS weight)
-           FROM mixed ORDER BY id, delay, "user", stance""",
-        {"fang": weights.get("fang", 1e-6), "taste": weights.get("taste", 0.0)},
-        attention=attention.append_column("tie", pa.array(ties, pa.float64())),
-    )
+    articles = positions(attention["id"], graph["articles"]["id"])
+    users = positions(attention["user"], audience.user_ids)
+    _, pair, repeats = np.unique(articles << 32 | users, return_inverse=True, return_counts=True)
+
+    def shares(values: np.ndarray) -> np.ndarray:
+        return values / np.maximum(np.bincount(articles, values), 1e-300)[articles]
+
+    ties = shares(audience.tie_strengths(articles, users) / repeats[pair])
+    mixed = shares(weights.get("fang", 1e-6) * attention["weight"].to_numpy() + weights.get("taste", 0.0) * ties)
+    return attention.set_column(attention.column_names.index("weight"), "weight", pa.array(mixed.round(9)))

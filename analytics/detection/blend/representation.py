@@ -14,7 +14,7 @@ import pyarrow as pa
 from gnn.detector import Prediction
 from gnn.fang.detector import FangDetector
 from gnn.labels import positions
-from graphdb.graph import Graph
+from graphdb.graph import Graph, Neighbourhood
 
 _FOLDER = "fang/"
 _MOST_ARTICLE_VISITS = 12_000
@@ -58,16 +58,14 @@ class Representation:
     def neighbourhood(self, graph: Graph, ids: pa.Array) -> Graph:
         return self.model.neighbourhood(graph, ids) if self.model else graph
 
-    def read(self, graph: Graph, ids: pa.Array) -> tuple[dict[str, np.ndarray], Prediction]:
-        """The view of these articles, NaN for those that nobody engaged with, and FANG's embeddings and attention."""
+    def read(self, graph: Graph, ids: pa.Array, *, embed: bool) -> tuple[np.ndarray | None, Prediction]:
+        """These articles' vectors, and FANG's attention. `embed` adds the vectors of the graph's other nodes."""
         if not self.model:
-            return {}, Prediction(np.empty(0))
-        prediction = self.model.predict(graph, ids, embed=True, explain=True)
+            return None, Prediction(np.empty(0))
+        prediction = self.model.predict(graph if embed else Neighbourhood(graph, {}), ids, embed=True, explain=True)
         articles = prediction.embeddings["articles"]
         rows = articles["embedding"].take(positions(ids, articles["id"])).combine_chunks()
-        vectors = rows.flatten().to_numpy().reshape(len(ids), -1)
-        engaged = positions(ids, graph["engagements"]["article"].unique()) >= 0
-        return {"fang": np.where(engaged[:, None], vectors, np.nan)}, prediction
+        return rows.flatten().to_numpy().reshape(len(ids), -1), prediction
 
     def save(self) -> dict[str, bytes]:
         return {_FOLDER + name: content for name, content in self.model.save().items()} if self.model else {}

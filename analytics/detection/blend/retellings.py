@@ -19,15 +19,13 @@ class Retellings:
     """For each story, how closely and how often it is retold; NaN where it has no event or no text."""
 
     @classmethod
-    def find(cls, meaning: np.ndarray, events: np.ndarray, order: np.ndarray) -> "Retellings":
-        """`meaning` holds unit rows, `events` a number or -1, and `order` lists the stories by time."""
-        size = len(events)
+    def find(cls, meaning: np.ndarray, stretches: np.ndarray) -> "Retellings":
+        """`meaning` holds unit rows, and `stretches` is as `number_stretches` gives it."""
+        size = len(stretches)
         weights, density = sparse.csr_array((size, size), dtype=np.float32), np.full((size, 4), np.nan, np.float32)
-        order = order[((events >= 0) & meaning.any(axis=1))[order]]
-        order = order[np.argsort(events[order], kind="stable")]
         found = []
-        for event in np.split(order, np.flatnonzero(np.diff(events[order])) + 1):
-            for rows in np.array_split(event, -(-len(event) // _MOST_COMPARED)) if len(event) > 1 else ():
+        for rows in _groups(stretches, np.arange(size)):
+            if len(rows) > 1:
                 cosines = meaning[rows] @ meaning[rows].T
                 np.fill_diagonal(cosines, 0)
                 best = np.sort(np.pad(cosines, ((0, 0), (RETELLINGS, 0))))[:, : -RETELLINGS - 2 : -1]
@@ -41,3 +39,19 @@ class Retellings:
             values, *ends = map(np.concatenate, zip(*found, strict=True))
             weights = sparse.csr_array((values, tuple(ends)), (size, size))
         return cls(weights, density)
+
+
+def number_stretches(events: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """Number the sets of stories that are compared. `events` holds a number or -1, and `order` lists them by time."""
+    stretches = np.full(len(events), -1)
+    for event in _groups(events, order):
+        for rows in np.array_split(event, max(1, -(-len(event) // _MOST_COMPARED))):
+            stretches[rows] = rows[:1]
+    return stretches
+
+
+def _groups(numbers: np.ndarray, order: np.ndarray) -> list[np.ndarray]:
+    """The places that hold each number from 0 up, in this order."""
+    order = order[numbers[order] >= 0]
+    order = order[np.argsort(numbers[order], kind="stable")]
+    return np.split(order, np.flatnonzero(np.diff(numbers[order])) + 1)

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -11,10 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from analytics.detection.blend.audience import Audience
-from analytics.detection.blend.measures import Measures
 from analytics.detection.blend.retellings import Retellings
-from gnn.labels import article_positions, positions
+from analytics.detection.blend.stories import Stories
+from gnn.labels import positions
 from gnn.text.clean import clean
 from gnn.text.encoder import TextEncoder, choose_model
 from gnn.text.tfidf import Tfidf
@@ -27,31 +27,13 @@ Matrix: TypeAlias = Any
 """A dense array or a sparse CSR array, of float32."""
 Views = dict[str, Matrix]
 
-_MOST_TOKENS, _MOST_CHARACTERS = 64, 600
-_FEWEST_TITLE_WORDS = 6
+_MOST_TOKENS = 64
 _VOCABULARIES: dict[str, dict[str, Any]] = {
     "words": {"characters": (3, 5), "min_df": 1, "max_features": 60_000},
     "link_form": {"words": None, "characters": (2, 5), "max_features": 5_000},
     "author": {"words": (1, 1), "max_features": 5_000},
     "reply_words": {"words": (1, 1), "max_features": 10_000},
 }
-
-
-def describe(articles: pa.Table) -> pa.Table:
-    """Each article's `text`, its link's `host` and `path`, and a `headline` that borrows the path's words if short."""
-    return sql(
-        rf"""SELECT id, source, event, published_at, shown AS text, host, path, slug,
-                    CASE WHEN len(string_split(shown, ' ')) < {_FEWEST_TITLE_WORDS}
-                         THEN trim(shown || ' ' || slug) ELSE shown END AS headline
-             FROM (SELECT *,
-                       trim((CASE WHEN starts_with(text, title) THEN text ELSE concat_ws(' ', title, text) END)
-                            [:{_MOST_CHARACTERS}]) AS shown,
-                       regexp_extract(lower(coalesce(url, '')), '^(?:\w+://)?([^/?#]{{0,100}})', 1) AS host,
-                       regexp_extract(lower(coalesce(url, '')), '^(?:\w+://)?[^/?#]*([^?#]{{0,300}})', 1) AS path,
-                       array_to_string(regexp_extract_all(replace(path, '_', '-'), '\b\pL+\b'), ' ') AS slug
-                   FROM articles)""",
-        articles=articles,
-    )
 
 
 @dataclass
@@ -63,18 +45,18 @@ class Reader:
     tfidf: dict[str, Tfidf] = field(default_factory=dict)
     frozen: dict[str, Any] = field(default_factory=dict)
 
-    def read(self, graph: Graph, ids: pa.Array, audience: Audience, vectors: Mapping[str, np.ndarray]) -> Views:
-        """The views of these articles. `vectors` are further views, NaN where absent."""
-        rows = article_positions(ids, graph["articles"])
-        articles = describe(graph["articles"].take(rows))
-        measures = Measures(graph, articles)
+    def read(self, stories: Stories, places: np.ndarray, vectors: Mapping[str, np.ndarray]) -> Views:
+        """The views of these places among the stories asked for. `vectors` are further views, NaN where absent."""
+        graph, rows = stories.graph, stories.rows[places]
+        articles = stories.described(rows)
+        measures = stories.measures(rows, articles)
         numbers = measures.views()
-        columns = articles.to_pydict()
+        columns = articles.select(["text", "slug", "host", "path", "headline"]).to_pydict()
         texts = {
             "words": [clean(f"{text} {slug}") for text, slug in zip(columns["text"], columns["slug"], strict=True)],
             "link_form": [_form(host + path) for host, path in zip(columns["host"], columns["path"], strict=True)],
-            "author": [clean(text) for text in measures.author_texts()],
-            "reply_words": [clean(text) for text in measures.reply_texts()],
+            "author": [clean(text) if text else "" for text in measures.author_texts()],
+            "reply_words": [clean(text) if text else "" for text in measures.reply_texts()],
         }
         views: Views = {name: self._standardised(name, values) for name, values in (numbers | dict(vectors)).items()}
         views |= {name: self._weighed(name, values) for name, values in texts.items()}
@@ -87,8 +69,8 @@ class Reader:
         if self.text_model == "none":
             return views
         views["meaning"] = self._encode(graph, articles)
-        views["taste"] = self._taste(graph, audience, rows, views["meaning"])
-        return views | self._retold(graph, articles, views)
+        views["taste"] = stories.tastes(places, partial(self._encode, graph), self._centre(views["meaning"]))
+        return views | self._retold(stories, rows, views)
 
     def save(self) -> dict[str, bytes]:
         files = {f"{name}.tfidf.json": tfidf.save() for name, tfidf in self.tfidf.items()}
@@ -105,27 +87,21 @@ class Reader:
         )
         return encoder.encode(map(clean, articles["headline"].to_pylist()))
 
-    def _taste(self, graph: Graph, audience: Audience, rows: np.ndarray, meaning: np.ndarray) -> np.ndarray:
-        """What the other stories of each article's audience say, and those of their audiences."""
+    def _centre(self, meaning: np.ndarray) -> np.ndarray:
         centre = np.array(self.frozen.setdefault("centre", meaning.mean(axis=0, dtype=float).tolist()), np.float32)
         if len(centre) != meaning.shape[1]:
             raise ModelError(f"The text model {self.text_model} has changed since training. Train again.")
-        first, second, reached = audience.walk(rows)
-        others = self._encode(graph, describe(graph["articles"].take(reached)))
-        others -= centre * others.any(axis=1, keepdims=True)
-        return unit_rows(first.astype(np.float32) @ (others + second.astype(np.float32) @ others))
+        return centre
 
-    def _retold(self, graph: Graph, articles: pa.Table, views: Views) -> Views:
+    def _retold(self, stories: Stories, asked: np.ndarray, views: Views) -> Views:
         """Each article's meaning, style and replies, pooled with those of its retellings."""
-        table, events = graph["articles"], pc.unique(articles["event"]).drop_null()
         if not self.frozen["event"]:
             return {}
-        wanted = pc.or_(pc.is_in(table["event"], events), pc.is_in(table["id"], articles["id"]))
-        stories = describe(table.filter(wanted))
-        meaning, measures = self._encode(graph, stories), Measures(graph, stories)
-        order = pc.sort_indices(stories, [("published_at", "ascending"), ("headline", "ascending")]).to_numpy()
-        found = Retellings.find(meaning, positions(stories["event"], events), order)
-        rows = positions(articles["id"], stories["id"])
+        stretches = stories.stretches
+        compared = np.union1d(asked, np.flatnonzero(np.isin(stretches, stretches[asked]) & (stretches >= 0)))
+        described = stories.described(compared)
+        meaning, measures = self._encode(stories.graph, described), stories.measures(compared, described)
+        found, rows = Retellings.find(meaning, stretches[compared]), np.searchsorted(compared, asked)
         weights, retold = found.weights[rows], np.isfinite(found.density[rows, :1])
         pooled = {"retold_meaning": unit_rows(views["meaning"] + 2 * (weights @ meaning)) * retold}
         for name, values in (("style", measures.style()), ("replies", measures.replies())):
