@@ -11,7 +11,8 @@ from analytics.detection.task import Task
 from analytics.detection.training import labels_digest, leading_run, load_detector, train, trained_run
 from analytics.verdicts import apply_queued_verdicts
 from graphdb.errors import InputError, NotFoundError
-from graphdb.graph import Graph
+from graphdb.graph import Graph, nearby
+from graphdb.pending import pending, settle
 from graphdb.progress import step
 from graphdb.runs import Run, active_run, list_runs
 from graphdb.schema import ATTENTION, NODE_TABLES, TABLES
@@ -26,7 +27,7 @@ _ATTENDED = 5
 def score(
     store: Store, *, task: str = "fake", ids: Sequence[str] | None = None, new: bool = False, device: str = "auto"
 ) -> pa.Table:
-    """Score every item, or just the named or the `new` (never scored) ones from their neighbourhood.
+    """Score every item, or just the named or the `new` ones, which loads have added or touched since.
 
     Returns the rows that were written back, without their embeddings.
     """
@@ -44,18 +45,27 @@ def score(
         return TABLES[spec.table].arrow_schema(["id"]).empty_table()
 
     with step(f"Scoring {len(wanted):,} {spec.table}"):
-        detector = load_detector(store, trained, device=device)
-        with store.reading():
-            graph = Graph(store) if whole else detector.neighbourhood(Graph(store), wanted)
-        prediction = detector.predict(graph, wanted, embed=embed)
-        rows = spec.results(graph, wanted, prediction)
-    results = _with_embeddings(spec, rows, prediction.embeddings, whole=whole) if embed else {spec.table: rows}
-    if embed:
-        results["attention"] = _most_attended(prediction.evidence.get("attention"))
-    run = Run("score", task, trained.model, data_version, {"whole": whole}, {"items": len(rows)}, trained.id)
+        results = _scored(store, wanted, whole=whole, embed=embed, device=device, run=trained)
+    run = Run("score", task, trained.model, data_version, {"whole": whole}, {"items": len(wanted)}, trained.id)
     with step("Writing the scores back"):
         store.write_results(run, results, replace=whole)
-    return rows
+        if spec.table == "articles":
+            settle(store, task, "articles", data_version, None if whole else wanted)
+    rows = results[spec.table]
+    return rows.drop_columns("embedding").sort_by("id") if embed else rows
+
+
+def _scored(store: Store, ids: pa.Array, *, run: Run, whole: bool, embed: bool, device: str) -> dict[str, pa.Table]:
+    """The tables to write back for these items."""
+    spec, detector = find_task(run.task), load_detector(store, run, device=device)
+    graph = Graph(store) if whole else nearby(store, lambda graph: detector.neighbourhood(graph, ids))
+    prediction = detector.predict(graph, ids, embed=embed)
+    rows = spec.results(graph, ids, prediction)
+    del graph
+    if not embed:
+        return {spec.table: rows}
+    attention = _most_attended(prediction.evidence.get("attention"))
+    return _with_embeddings(spec, rows, prediction.embeddings, whole=whole) | {"attention": attention}
 
 
 def refresh(store: Store, task: str = "fake", *, device: str = "auto") -> str | None:
@@ -101,7 +111,9 @@ def last_whole_scoring(store: Store, task: str) -> Run | None:
 
 def wanted_ids(store: Store, task: Task, ids: Sequence[str] | None, *, new: bool) -> pa.Array:
     """The sorted ids that `score` is asked for."""
-    if new:
+    if new and (touched := pending(store, task.name)) is not None:
+        found = pa.table({"id": touched})
+    elif new:
         stamp = f"{task.name}_run"
         found = sql(f"SELECT id FROM items WHERE {stamp} IS NULL", items=store.read(task.table, ["id", stamp]))
     else:

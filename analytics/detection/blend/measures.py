@@ -82,11 +82,7 @@ class Measures:
             'ln(count(*)), count(DISTINCT "user") / count(*), ln(max(repeats))',
             "stddev_samp(late), stddev_samp(gap), avg((gap = 0)::INT)",
             *(f"quantile_cont(late, {share})" for share in (0, 0.1, 0.25, 0.5, 0.75, 0.9, 1)),
-            *(
-                f"quantile_cont({name}, {share})"
-                for name in ("gap", "ln(1 + since_first)")
-                for share in (0.1, 0.5, 0.9)
-            ),
+            *(f"quantile_cont({name}, {share})" for name in ("gap", "after_first") for share in (0.1, 0.5, 0.9)),
             *(f"avg((elapsed <= {hours * 3600})::INT)" for hours in (0, 0.1, 1, 6, 24, 168, 720, 8760)),
             *(f"avg((stance = '{stance}')::INT)" for stance in STANCES),
             "avg((stance = 'support' AND coalesce(sentiment = 'negative', false))::INT) FILTER (stance IS NOT NULL)",
@@ -94,7 +90,8 @@ class Measures:
         return self._matrix(
             f"""SELECT article, {", ".join(columns)} FROM (
                     SELECT *, ln(1 + elapsed) AS late, count(*) OVER (PARTITION BY article, "user") AS repeats,
-                           ln(1 + elapsed - lag(elapsed) OVER (PARTITION BY article ORDER BY elapsed)) AS gap
+                           ln(1 + elapsed - lag(elapsed) OVER (PARTITION BY article ORDER BY elapsed)) AS gap,
+                           ln(1 + since_first) AS after_first
                     FROM engaged) GROUP BY article"""
         )
 

@@ -3,12 +3,13 @@ import pyarrow as pa
 import pytest
 from scipy import special
 
-from analytics.detection.blend import audience, process
+from analytics.detection.blend import audience, process, retellings, stories
 from analytics.detection.blend.calibration import Calibration
 from analytics.detection.blend.detector import BlendDetector
 from analytics.detection.blend.heads import _TRUST_NOISE, _solve_without
 from analytics.detection.blend.kernels import invert
 from analytics.detection.registry import find_task
+from gnn.labels import positions
 from graphdb.errors import ModelError
 from graphdb.graph import Graph
 
@@ -60,7 +61,8 @@ def test_ties_are_the_strongest_by_shared_accounts(week, monkeypatch):
     assert sorted(ties.data) == pytest.approx(sorted(expected.nlargest(3)), rel=0.01)
     users = pairs["user"][pairs["article"] == ids[0]].tolist()
     by_user = shared[shared["article_y"].isin([ids[column] for column in ties.indices])].groupby("user")["weight_x"]
-    strengths = audience.Audience(graph).tie_strengths(pa.array([ids[0]] * len(users)), pa.array(users))
+    crowd = audience.Audience(graph)
+    strengths = crowd.tie_strengths(np.zeros(len(users), int), positions(pa.array(users), crowd.user_ids))
     assert list(strengths) == pytest.approx(list(by_user.sum().reindex(users, fill_value=0)), rel=0.01)
 
 
@@ -83,6 +85,17 @@ def test_a_new_event_gets_one_score_by_any_route_and_its_effects_add_up(week, mo
     base = special.logit(whole.probabilities[:, 1]) - effects.to_numpy()
     assert base[[0, 2]] == pytest.approx(base[[1, 3]], abs=1e-3)
     assert base[0] != pytest.approx(base[2], abs=1e-3)
+
+
+def test_a_pass_in_small_parts_on_mapped_arrays_gives_the_same_scores(week, monkeypatch):
+    monkeypatch.setattr(retellings, "_MOST_COMPARED", 6)
+    graph, detector = Graph(week.store), fitted(week)
+    ids = graph["articles"]["id"].combine_chunks()
+    at_once = detector.predict(graph, ids).probabilities
+    monkeypatch.setattr(stories, "_ROWS_AT_ONCE", len(ids) // 3)
+    monkeypatch.setattr(audience, "_PAIRS_AT_ONCE", 500)
+    monkeypatch.setenv("NEWSGRAPH_ARRAY_MB", "0")
+    assert detector.predict(graph, ids).probabilities == pytest.approx(at_once, abs=1e-5)
 
 
 def test_evidence_that_an_article_lacks_plays_no_part(week):

@@ -36,7 +36,9 @@ def test_scores_embeddings_and_attention_are_written_back(scored):
     assert attention["weight"].is_monotonic_decreasing.all()
 
 
-def test_a_neighbourhood_gives_the_scores_of_a_full_pass(scored):
+@pytest.mark.parametrize("rows_worth_pulling", [10**6, 0])
+def test_a_neighbourhood_gives_the_scores_of_a_full_pass(scored, monkeypatch, rows_worth_pulling):
+    monkeypatch.setattr("graphdb.graph._FEW_ROWS", rows_worth_pulling)
     add_story(scored)
     before = stored(scored)
     assert list(scored.score(new=True)["id"]) == ["new"]
@@ -48,6 +50,18 @@ def test_a_neighbourhood_gives_the_scores_of_a_full_pass(scored):
     whole = stored(scored).loc[part.index]
     assert list(part["fake_probability"]) == pytest.approx(list(whole["fake_probability"]), abs=1e-5)
     assert np.stack(part["embedding"]) == pytest.approx(np.stack(whole["embedding"]), abs=1e-5)
+
+
+def test_new_means_added_or_touched_since_the_last_scoring(db, week_files):
+    with Workspace(db) as workspace:
+        workspace.ingest(week_files)
+        workspace.train(settings=QUICK)
+        old = workspace.score()["id"][3]
+        assert workspace.score(new=True).empty
+        add_story(workspace)
+        workspace.store.upsert("engagements", pa.table({"user": ["late"], "article": [old], "key": ["k"]}))
+        assert list(workspace.score(new=True)["id"]) == sorted(["new", old])
+        assert workspace.score(new=True).empty
 
 
 def test_a_saved_model_works_from_another_home(db, week_files, tmp_path, monkeypatch):
