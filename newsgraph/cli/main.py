@@ -7,6 +7,7 @@ import typer
 
 from newsgraph.cli.failures import one_line_failures
 from newsgraph.cli.help import Commands
+from newsgraph.cli.ranks import run_once
 from newsgraph.cli.status import show_status
 
 # The modules that hold commands, in the order of the help page.
@@ -51,6 +52,10 @@ def newsgraph(
 
 def main(arguments: list[str] | None = None) -> None:
     """Run one command. A failure that the user can mend is one line, never a traceback."""
+    run_once(lambda: _run(arguments))
+
+
+def _run(arguments: list[str] | None) -> None:
     show_status()
     with one_line_failures():
         app(arguments, prog_name="newsgraph")
