@@ -71,11 +71,23 @@ def neo4j_server(tmp_path_factory):
 
 
 @pytest.fixture
-def neo4j_db(neo4j_server, monkeypatch):
+def empty_neo4j(neo4j_server):
+    """A function that empties that server, starting it again if a test has stopped it, and returns its login."""
+
+    def empty():
+        login = neo4j_server.start()
+        driver = GraphDatabase.driver(login.uri, auth=(login.username, login.password))
+        with driver, driver.session() as session:
+            session.run("MATCH (x) CALL (x) { DETACH DELETE x } IN TRANSACTIONS OF 5000 ROWS").consume()
+        return login
+
+    return empty
+
+
+@pytest.fixture
+def neo4j_db(empty_neo4j, monkeypatch):
     """The address of that server, emptied, with its password in the environment."""
-    login = neo4j_server.start()
-    with GraphDatabase.driver(login.uri, auth=(login.username, login.password)) as driver, driver.session() as session:
-        session.run("MATCH (x) CALL (x) { DETACH DELETE x } IN TRANSACTIONS OF 5000 ROWS").consume()
+    login = empty_neo4j()
     monkeypatch.setenv("NEO4J_PASSWORD", login.password)
     return login.uri
 
