@@ -1,6 +1,19 @@
 """Small operations on Arrow data that several layers need."""
 
+import numpy as np
 import pyarrow as pa
+
+PLACE = "_place"
+
+
+def numbered(rows: pa.Table, name: str = PLACE) -> pa.Table:
+    """The rows with their positions as one more column."""
+    return rows.append_column(name, pa.array(np.arange(len(rows))))
+
+
+def filtered(rows: pa.Table, keep: np.ndarray) -> pa.Table:
+    """The rows to keep, without a copy if that is all of them."""
+    return rows if keep.all() else rows.filter(keep)
 
 
 def joined(*columns: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -1,15 +1,20 @@
 """What incoming rows would change. Worked out here, so that a store only inserts and updates."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from graphdb.arrow import PLACE, filtered, numbered
 from graphdb.errors import InputError
 from graphdb.schema import MAX_ID_BYTES
 from graphdb.sql import quoted, sql
 from graphdb.tables import Table
+
+Match = Callable[[Table, pa.Table, list[str]], pa.Table]
+"""See `Store._match`."""
 
 _NO_ROWS = np.zeros(0, np.int64)
 
@@ -53,45 +58,59 @@ def conform(table: Table, rows: pa.Table) -> pa.Table:
     return rows
 
 
-def compare(table: Table, rows: pa.Table, stored: pa.Table, *, overwrite: bool, fill_only: bool = False) -> Changes:
-    """Merge `rows` into `stored`, which has the same columns. The last value given wins.
+def distinct(table: Table, rows: pa.Table) -> pa.Table:
+    """One row for each key. The last value given wins."""
+    return _one_row_per_key(table, rows)[0].select(rows.column_names)
+
+
+def compare(table: Table, rows: pa.Table, match: Match, *, overwrite: bool, fill_only: bool = False) -> Changes:
+    """Merge `rows` into the stored ones that `match` finds. The last value given wins.
 
     An empty cell leaves the stored value alone, unless `overwrite` is set. With `fill_only`, any cell does.
     """
-    schema = rows.schema
-    values = [name for name in rows.column_names if name not in table.key]
-    rows, conflicting = _one_row_per_key(table, rows.append_column("_row", pa.array(np.arange(len(rows)))), values)
-    updated = rows.slice(0, 0)
-    if len(stored):
-        key = quoted(table.key)
-        if values:
-            rule = (
-                'r."{0}"' if overwrite else 'coalesce(s."{0}", r."{0}")' if fill_only else 'coalesce(r."{0}", s."{0}")'
-            )
-            merged = {v: rule.format(v) for v in values}
-            updated = sql(
-                f"""SELECT {key}, {", ".join(f'{value} AS "{v}"' for v, value in merged.items())}, _row,
-                           {" OR ".join(f'r."{v}" <> s."{v}"' for v in values)} AS _conflict
-                    FROM rows r JOIN stored s USING ({key})
-                    WHERE {" OR ".join(f'{value} IS DISTINCT FROM s."{v}"' for v, value in merged.items())}""",
-                rows=rows,
-                stored=stored,
-            )
-            conflicting = np.union1d(conflicting, _conflicting(updated))
-        rows = sql(f"FROM rows ANTI JOIN stored USING ({key})", rows=rows, stored=stored)
+    names, incoming = rows.column_names, len(rows)
+    values = [name for name in names if name not in table.key]
+    rows, conflicting = _one_row_per_key(table, rows)
+    stored = match(table, numbered(rows.select(table.key)), values)
+    is_stored = _marked(len(rows), stored[PLACE].to_numpy())
+    new, updated = filtered(rows, ~is_stored), rows.slice(0, 0)
+    if len(stored) and values:
+        stored = stored.select(values).cast(table.arrow_schema(values))
+        updated, conflicts = _merge(filtered(rows, is_stored), stored, overwrite, fill_only)
+        conflicting = np.flatnonzero(_marked(incoming, np.concatenate([conflicting, conflicts])))
     return Changes(
-        new=rows.select(schema.names).cast(schema),
-        updated=updated.select(schema.names).cast(schema),
-        loaded=np.concatenate([rows["_row"].to_numpy(), updated["_row"].to_numpy()]),
+        new=new.select(names),
+        updated=updated.select(names),
+        loaded=np.concatenate([new["_row"].to_numpy(), updated["_row"].to_numpy()]),
         conflicting=conflicting,
     )
 
 
-def _one_row_per_key(table: Table, rows: pa.Table, values: list[str]) -> tuple[pa.Table, np.ndarray]:
-    """Fold the rows that share a key into one, and find the keys whose rows disagree."""
-    key = quoted(table.key)
+def _merge(given: pa.Table, stored: pa.Table, overwrite: bool, fill_only: bool) -> tuple[pa.Table, np.ndarray]:
+    """Given the same keys in the same order: the rows that change, as they will stand, and where two values met."""
+    values = stored.column_names
+    rule = '"{0}"' if overwrite else 'coalesce("old_{0}", "{0}")' if fill_only else 'coalesce("{0}", "old_{0}")'
+    found = sql(
+        f"""SELECT {" OR ".join(f'{rule.format(v)} IS DISTINCT FROM "old_{v}"' for v in values)} AS changed,
+                   {" OR ".join(f'"{v}" <> "old_{v}"' for v in values)} AS _conflict FROM pairs""",
+        pairs=pa.table({v: given[v] for v in values} | {f"old_{v}": stored[v] for v in values}),
+    )
+    changed = found["changed"].to_numpy()
+    updated = filtered(given, changed)
+    if not overwrite:
+        old = filtered(stored, changed)
+        for name in values:
+            cells = pc.coalesce(old[name], updated[name]) if fill_only else pc.coalesce(updated[name], old[name])
+            updated = updated.set_column(updated.column_names.index(name), name, cells)
+    return updated, _conflicting(updated.append_column("_conflict", found["_conflict"].filter(changed)))
+
+
+def _one_row_per_key(table: Table, rows: pa.Table) -> tuple[pa.Table, np.ndarray]:
+    """Fold the rows that share a key into one, with its first position as `_row`, and find those that disagree."""
+    key, values = quoted(table.key), [name for name in rows.column_names if name not in table.key]
+    rows = numbered(rows, "_row")
     # Equal hashes are cheap to find and cover every repeated key; only those rows pay for the merge.
-    hashes = sql(f"SELECT hash({key}) AS hash FROM rows", rows=rows)["hash"]
+    hashes = sql(f"SELECT hash({key}) AS hash FROM rows", rows=rows.select(table.key))["hash"]
     ordered = np.sort(hashes.to_numpy())
     repeated = ordered[1:][ordered[1:] == ordered[:-1]]
     if not len(repeated):
@@ -104,13 +123,19 @@ def _one_row_per_key(table: Table, rows: pa.Table, values: list[str]) -> tuple[p
     differs = " OR ".join(f"min({value}) <> max({value})" for value in hashed) or "false"
     places = sql(
         f"SELECT {last} min(_place) AS _first, {differs} AS _conflict FROM repeats GROUP BY {key}",
-        repeats=repeats.append_column("_place", pa.array(np.arange(len(repeats)))),
+        repeats=numbered(repeats),
     )
     folded = pa.table(
         {name: repeats[name].take(places[name if name in values else "_first"]) for name in rows.column_names}
     )
     merged = pa.concat_tables([rows.filter(pc.invert(is_repeated)), folded])
     return merged, _conflicting(folded.append_column("_conflict", places["_conflict"]))
+
+
+def _marked(size: int, places: np.ndarray) -> np.ndarray:
+    marks = np.zeros(size, bool)
+    marks[places] = True
+    return marks
 
 
 def _conflicting(rows: pa.Table) -> np.ndarray:

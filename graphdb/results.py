@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphdb.changes import compare, conform
+from graphdb.changes import conform, distinct
 from graphdb.errors import ModelError
 from graphdb.schema import TABLES
 from graphdb.store import Store
@@ -20,9 +20,7 @@ def check_results(store: Store, results: Mapping[str, pa.Table], *, replace: boo
         table = TABLES[name]
         if not table.computed and (refused := set(rows.column_names) - {*table.key, *table.names("result")}):
             raise ValueError(f"A run cannot overwrite the given {name} columns {sorted(refused)}")
-        rows = conform(table, rows)
-        # Where a key repeats, its last values win.
-        rows = compare(table, rows, rows.slice(0, 0), overwrite=True).new
+        rows = distinct(table, conform(table, rows))
         if "embedding" in rows.column_names:
             vectors = _indexable(table, rows["embedding"].combine_chunks())
             if not replace:

@@ -2,14 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import duckdb
 
+from graphdb.errors import StoreError
+from graphdb.memory import LARGE_BYTES, release_memory
+
 if TYPE_CHECKING:
     import pyarrow as pa
+
+_LEAST_BYTES = 3 << 29
+# DuckDB's own limit is most of the machine, and each of its threads needs about 128 MB.
+_LIMIT_MEMORY = """SET memory_limit = least(
+    parse_formatted_bytes(current_setting('memory_limit')), greatest(?, current_setting('threads') << 27)) || 'B'"""
 
 
 def connect(path: str = ":memory:") -> duckdb.DuckDBPyConnection:
@@ -29,11 +38,37 @@ def _scratch() -> duckdb.DuckDBPyConnection:
 
 def sql(query: str, parameters: Mapping[str, Any] | None = None, /, **tables: pa.Table) -> pa.Table:
     """Run one query over the named Arrow tables. Values travel as `$name` parameters."""
-    with _scratch().cursor() as cursor:
-        cursor.execute("SET enable_progress_bar = false")
+
+    def run(connection: duckdb.DuckDBPyConnection) -> pa.Table:
         for name, table in tables.items():
-            cursor.register(name, table)
-        return cursor.sql(query, params=parameters).to_arrow_table()
+            connection.register(name, table)
+        return connection.sql(query, params=parameters).to_arrow_table()
+
+    size = sum(table.nbytes for table in tables.values())
+    if size >= LARGE_BYTES:
+        # Not every operator can spill. A query that needs more runs again without the limit.
+        with suppress(duckdb.OutOfMemoryException), _spilling(size) as connection:
+            return run(connection)
+    with _scratch().cursor() as cursor:
+        return run(cursor.execute("SET enable_progress_bar = false"))
+
+
+@contextmanager
+def _spilling(data_bytes: int) -> Iterator[duckdb.DuckDBPyConnection]:
+    """A database for one large query. What exceeds its memory goes to a private folder, and all of it ends with it."""
+    from tempfile import TemporaryDirectory
+
+    release_memory()
+    try:
+        with TemporaryDirectory(prefix="newsgraph-") as folder, connect() as connection:
+            connection.execute("SET temp_directory = ?", [folder])
+            connection.execute(_LIMIT_MEMORY, [max(data_bytes, _LEAST_BYTES)])
+            yield connection
+    except duckdb.IOException as error:
+        raise StoreError(
+            "Cannot write a temporary file. Free some disk space, or set TMPDIR to another folder."
+        ) from error
+    release_memory()
 
 
 def quoted(names: Iterable[str], prefix: str = "") -> str:

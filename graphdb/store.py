@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from graphdb.schema import TABLES
-from graphdb.sql import sql
+from graphdb.sql import quoted, sql
 from graphdb.state import State
 from graphdb.tables import Table
 
@@ -40,6 +40,8 @@ class Store(ABC):
     """Where the store is, fit to print: never with a password."""
     dialect: str
     """The name of its Cypher dialect, by which named queries pick their text."""
+    reads_concurrently = False
+    """Whether a filtered read costs only its rows, and never waits for a load."""
 
     def __init__(self) -> None:
         self._write: ContextVar[_Write | None] = ContextVar("write", default=None)
@@ -105,6 +107,12 @@ class Store(ABC):
     def _delete(self, table: Table, keys: pa.Table) -> None:
         """Remove stored rows to which nothing refers any more."""
 
+    def _match(self, table: Table, keys: pa.Table, columns: list[str]) -> pa.Table:
+        """The `_place` given with each of these distinct keys that is stored, and its columns, in that order."""
+        stored = self.read(table.name, [*table.key, *columns], keys.select(table.key))
+        query = f"SELECT _place, {quoted(columns)} FROM keys JOIN stored USING ({quoted(table.key)}) ORDER BY 1"
+        return sql(query, keys=keys, stored=stored)
+
     # What callers use.
 
     @contextmanager
@@ -163,8 +171,7 @@ class Store(ABC):
         if not len(rows):
             return Changes.none(rows)
         with self.writing(f"write {table}"):
-            stored = self.read(table, rows.column_names, where=rows.select(spec.key))
-            changes = compare(spec, rows, stored, overwrite=overwrite, fill_only=fill_only)
+            changes = compare(spec, rows, self._match, overwrite=overwrite, fill_only=fill_only)
             if finish:
                 changes = dataclasses.replace(changes, new=finish(changes.new), updated=finish(changes.updated))
             if len(changes.loaded):

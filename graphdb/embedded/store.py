@@ -17,6 +17,7 @@ from filelock import FileLock, Timeout
 
 from graphdb.embedded.layout import create_tables, extend_tables
 from graphdb.errors import NoWorkspaceError, StoreError
+from graphdb.memory import LARGE_BYTES, release_memory
 from graphdb.schema import TABLES
 from graphdb.sql import connect, quoted
 from graphdb.state import State
@@ -31,6 +32,9 @@ if TYPE_CHECKING:
 log = logging.getLogger("newsgraph")
 
 _QUIET_WAIT_SECONDS = 3
+_PART_ROWS, _MOST_PARTS = 2_000_000, 8
+_SIGNS_OF_DAMAGE = ("Corrupt database file", "not a valid DuckDB database", "Could not read enough bytes")
+_FAULTS_OF_THE_DISK = (duckdb.IOException, duckdb.FatalException, duckdb.TransactionException)
 
 
 class EmbeddedStore(Store):
@@ -110,25 +114,51 @@ class EmbeddedStore(Store):
 
     def _read(self, table: Table, columns: list[str], where: pa.Table | None) -> pa.Table:
         query = f"SELECT {quoted(columns)} FROM {table.name}"
-        with self._connected() as connection:
-            if where is not None:
-                connection.register("rows", where)
-                query += f" SEMI JOIN rows USING ({quoted(where.column_names)})"
-            return connection.sql(query).to_arrow_table()
+        if where is not None:
+            query += f" SEMI JOIN rows USING ({quoted(where.column_names)})"
+        with self._given(where) as connection:
+            rows = connection.sql(query).to_arrow_table()
+            if rows.nbytes >= LARGE_BYTES and not self._write.get():
+                # Lowering the limit empties the cache, which now holds these rows a second time.
+                connection.execute("SET memory_limit = '128MB'; RESET memory_limit")
+        return rows
+
+    def _match(self, table: Table, keys: pa.Table, columns: list[str]) -> pa.Table:
+        import pyarrow as pa
+
+        query = f"SELECT _place, {quoted(columns)} FROM {table.name} JOIN rows USING ({quoted(table.key)}) ORDER BY 1"
+        found = []
+        for part in _parts(keys):
+            with self._given(part) as connection:
+                found.append(connection.sql(query).to_arrow_table())
+        return pa.concat_tables(found)
 
     def _insert(self, table: Table, rows: pa.Table) -> None:
         self._run(f"INSERT INTO {table.name} BY NAME FROM rows", rows)
 
     def _update(self, table: Table, rows: pa.Table) -> None:
         assignments = ", ".join(f'"{name}" = rows."{name}"' for name in rows.column_names if name not in table.key)
-        self._run(f"UPDATE {table.name} SET {assignments} FROM rows WHERE {_same_key(table)}", rows)
+        for part in _parts(rows):
+            self._run(f"UPDATE {table.name} SET {assignments} FROM rows WHERE {_same_key(table)}", part)
 
     def _delete(self, table: Table, keys: pa.Table) -> None:
         self._run(f"DELETE FROM {table.name} USING rows WHERE {_same_key(table)}", keys)
 
     def _run(self, statement: str, rows: pa.Table) -> None:
+        with self._given(rows) as connection:
+            connection.execute(statement)
+
+    @contextmanager
+    def _given(self, rows: pa.Table | None) -> Iterator[duckdb.DuckDBPyConnection]:
+        """The connection, on which these are the table `rows` for one statement."""
         with self._connected() as connection:
-            connection.register("rows", rows).execute(statement).unregister("rows")
+            if rows is None:
+                yield connection
+                return
+            if len(rows) >= _PART_ROWS:
+                release_memory()
+            yield connection.register("rows", rows)
+            connection.unregister("rows")
 
     @contextmanager
     def _connected(self, *, create: bool = False) -> Iterator[duckdb.DuckDBPyConnection]:
@@ -162,8 +192,15 @@ class EmbeddedStore(Store):
             lock.acquire()
         try:
             yield
-        except (duckdb.IOException, duckdb.FatalException, duckdb.TransactionException) as error:
+        except duckdb.Error as error:
             cause = str(error).splitlines()[0]
+            if any(sign in cause for sign in _SIGNS_OF_DAMAGE):
+                raise StoreError(
+                    f"The data file {self._file} is damaged. "
+                    "Restore the workspace from a copy, or load your files into a new folder."
+                ) from error
+            if not isinstance(error, _FAULTS_OF_THE_DISK):
+                raise
             raise StoreError(f"Cannot use {self.location}: {cause}. Check the disk's space and permissions.") from error
         finally:
             lock.release()
@@ -197,6 +234,15 @@ def _holding(slot: ContextVar[Any], connection: duckdb.DuckDBPyConnection) -> It
         yield
     finally:
         slot.reset(token)
+
+
+def _parts(rows: pa.Table) -> Iterator[pa.Table]:
+    """Slices to join one at a time, each with a small hash table. Each also costs a scan, so they are few.
+
+    A memory limit would not do: DuckDB cannot spill long values that a transaction has changed, and would fail.
+    """
+    size = max(_PART_ROWS, -(-len(rows) // _MOST_PARTS))
+    return (rows.slice(start, size) for start in range(0, len(rows), size))
 
 
 def _same_key(table: Table) -> str:

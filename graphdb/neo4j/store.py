@@ -58,6 +58,7 @@ class _OpenWrite:
 
 class Neo4jStore(Store):
     dialect = "neo4j"
+    reads_concurrently = True
 
     def __init__(self, address: Address) -> None:
         super().__init__()

@@ -113,10 +113,14 @@ def test_deleting_a_node_takes_its_edges_and_leaves_its_neighbours(any_store):
     assert unordered(any_store.read("follows")) == unordered(rows_of(user=["v", "new"], target=["w", "u"]))
 
 
-def test_many_rows_cross_batches_and_pages(any_store):
+def test_many_rows_cross_batches_and_pages(any_store, monkeypatch):
+    monkeypatch.setattr("graphdb.embedded.store._PART_ROWS", 5_000)
+    monkeypatch.setattr("graphdb.embedded.store.LARGE_BYTES", 0)
     ids = [str(number) for number in range(12_000)]
     posts = rows_of(id=ids, user=[str(number % 7) for number in range(12_000)], reply_to=[*ids[1:6001], *["0"] * 6000])
     any_store.upsert("posts", posts)
+    posts = posts.append_column("text", posts["id"])[::-1]
+    assert len(any_store.upsert("posts", posts.select(["id", "text"])).updated) == len(posts)
     everything_and_more = {"id": [*ids, "absent"]}
     for where in (None, everything_and_more, {"user": list("0123456")}):
         assert any_store.read("posts", posts.column_names, where).sort_by("id") == posts.sort_by("id")
