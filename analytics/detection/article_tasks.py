@@ -30,13 +30,10 @@ def _articles(graph: Graph) -> pa.Table:
 
 def _has_evidence(graph: Graph, ids: pa.Array) -> np.ndarray:
     """Whether anything is known of each article, without which its probability is just the base rate."""
-    known = sql(
-        """SELECT id FROM articles
-           WHERE trim(concat(title, text, url, image, source)) <> '' OR id IN (SELECT article FROM engagements)""",
-        articles=graph["articles"],
-        engagements=graph["engagements"],
-    )
-    return pc.is_in(ids, known["id"]).to_numpy(zero_copy_only=False)
+    query = "SELECT id FROM articles WHERE trim(concat(title, text, url, image, source)) <> ''"
+    described = pc.is_in(ids, sql(query, articles=graph["articles"])["id"])
+    engaged = graph.select("engagements", ["article"], article=ids.filter(pc.invert(described)))["article"]
+    return pc.or_(described, pc.is_in(ids, engaged)).to_numpy(zero_copy_only=False)
 
 
 def _fake_results(graph: Graph, ids: pa.Array, prediction: Prediction) -> pa.Table:

@@ -64,7 +64,7 @@ class ContentLayer(nn.Module):
             return self._add(result, content, nodes)
         if self not in content.mapped:
             content.mapped[self] = self._add(result.new_zeros(len(content.has_words), result.shape[1]), content, None)
-        return result.add_(content.mapped[self] if nodes is None else content.mapped[self][to_tensor(nodes.copy(), result)])
+        return result.add_(content.mapped[self] if nodes is None else take_rows(content.mapped[self], nodes))
 
     def _add(self, result: Tensor, content: Content, nodes: np.ndarray | None) -> Tensor:
         """Work is done only for the nodes that have each part."""
