@@ -1,30 +1,23 @@
-"""One version of the graph in memory, so that pages neither wait for the store nor hold it."""
+"""One version of the nodes in memory, so that pages neither wait for the store nor hold it."""
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pyarrow as pa
 
-from analytics.propagation.cascades import cascade_members, cascade_trees
+from analytics.views.indexed import IndexedCopy
 from graphdb.errors import NotFoundError
 from graphdb.progress import step
 from graphdb.runs import list_runs
 from graphdb.schema import TABLES
 from graphdb.sql import connect
 from graphdb.store import Store
-from ingest.derive.forest import Forest
-
-DRAWN_POSTS = 1_000
-"""A larger cascade is summarised by the posts that drew most responses."""
 
 _NODES = {"stories": "articles", "sources": "sources", "accounts": "users"}
-_WHOLE = (
-    *("engagements", "about", "ratings", "citations", "audiences"),
-    *("clusters", "members", "cluster_shares", "ties", "attention"),
-)
-_POST_COLUMNS = ["id", "kind", "user", "text", "created_at", "repost_of", "reply_to", "quote_of"]
+_SMALL = ("ratings", "citations", "audiences", "clusters", "members", "cluster_shares", "ties")
+_COUNTED = {"engagements": ["user", "article", "created_at"], "posts": ["kind", "user"]}
 
 ID_COLUMNS = {"stories": "story", "sources": "source", "accounts": "account", "clusters": "cluster"}
 
@@ -60,15 +53,17 @@ class Catalog:
         with step("Reading the graph"):
             with store.reading():
                 self.state, self.runs = store.state(), list_runs(store)
-                tables = {name: store.read(name) for name in (*_NODES.values(), *_WHOLE)}
-                posts = store.read("posts", _POST_COLUMNS)
+                self.neighbourhoods = store if store.reads_concurrently else cast(Store, IndexedCopy(store))
+                """Where a page reads the posts and engagements of its node."""
+                tables = {name: store.read(name, _shown_columns(name)) for name in (*_NODES.values(), *_SMALL)}
+                tables |= {name: self.neighbourhoods.read(name, columns) for name, columns in _COUNTED.items()}
             self.counts = {name: len(rows) for name, rows in tables.items()}
-            self.counts["posts"] = len(posts) - posts["kind"].null_count
+            self.counts["posts"] -= tables["posts"]["kind"].null_count
             self.embeddings = {name: Embeddings.of(tables[table]) for name, table in _NODES.items()}
             self.remembered: dict[Any, Any] = {}
             """For answers that are costly and the same for everyone."""
             self._database = connect()
-            self._arrange(tables, Forest(posts, whole=True))
+            self._arrange(tables)
 
     def table(self, query: str, parameters: dict[str, Any] | None = None, /, **tables: pa.Table) -> pa.Table:
         with self._database.cursor() as cursor:
@@ -86,17 +81,14 @@ class Catalog:
         [row] = self.table(f"SELECT * EXCLUDE (search) FROM {table} WHERE rowid = {found[0]}").to_pylist()
         return row
 
-    def _arrange(self, tables: dict[str, pa.Table], forest: Forest) -> None:
-        tables = {
-            name: rows.drop_columns(["embedding"] if "embedding" in TABLES[name].names() else [])
-            for name, rows in tables.items()
-        }
-        tables["trees"] = cascade_trees(cascade_members(forest, tables["about"], tables["engagements"]))
-        tables["posts"] = forest.posts.append_column("place", pa.array(forest.places))
+    def _arrange(self, tables: dict[str, pa.Table]) -> None:
         with self._database.cursor() as cursor:
             for name, rows in tables.items():
-                cursor.register(f"_{name}", rows)
-            cursor.execute(f"SET VARIABLE drawn_posts = {DRAWN_POSTS}")
+                cursor.register(f"_{name}", rows.drop_columns(["embedding"] if name in _NODES.values() else []))
             cursor.execute(Path(__file__).with_name("catalog.sql").read_text())
             # Requests run side by side, so each does best on one thread.
             cursor.execute("SET threads = 1")
+
+
+def _shown_columns(table: str) -> list[str]:
+    return [name for name in TABLES[table].names() if name != "wikipedia" and not name.endswith("_run")]

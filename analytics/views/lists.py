@@ -57,7 +57,7 @@ LISTS = {
         _REVIEW,
         ("story", "title", "fake_probability", "weak_probability", "accounts", "source", "priority"),
         "-priority",
-        "n",
+        "accounts DESC",
     ),
 }
 

@@ -4,42 +4,27 @@ import pyarrow as pa
 
 from analytics.views.catalog import ID_COLUMNS, Catalog
 from analytics.views.content import Content
+from analytics.views.posts import post_texts
+from analytics.views.spread import WINDOWS, spread
 
 SIMILAR = 6
 LISTED = 25
 DRAWN_ACCOUNTS = 150
 DRAWN_SHARES = 3_000
 
-# Attention fades over orders of magnitude, so the steps widen.
-_WINDOWS = {"5 min": 300, "15 min": 900, "30 min": 1_800}
-_WINDOWS |= {f"{hours} h": 3_600 * hours for hours in (1, 2, 4, 8, 16)}
-_WINDOWS |= {f"{days} d": 86_400 * days for days in (1, 2, 7)}
-_WINDOW = " ".join(f"WHEN delay <= {seconds} THEN {place}" for place, seconds in enumerate(_WINDOWS.values()))
 _RATING = "SELECT rater, value, original, rated_at, url FROM ratings WHERE {} = $id ORDER BY rated_at DESC LIMIT 20"
-
-WINDOWS = [*_WINDOWS, "later"]
 
 
 def story(catalog: Catalog, id: str) -> Content:
     summary = catalog.node("stories", id)
-    n = summary.pop("n")
-    cascade = catalog.table(f"SELECT * EXCLUDE (story_n) FROM cascades WHERE story_n = {n}")
-    summary |= {"posts": cascade["total"][0].as_py() if len(cascade) else 0, "windows": WINDOWS}
-    tables = {
-        "cascade": cascade.drop_columns("total"),
-        "timeline": catalog.table(
-            f"""SELECT CASE {_WINDOW} ELSE {len(_WINDOWS)} END AS "window", stance, count(*) AS engagements,
-                       count(*) FILTER (predicted) AS predicted
-                FROM edges WHERE story_n = {n} AND delay IS NOT NULL GROUP BY ALL ORDER BY ALL"""
-        ),
-        "attention": catalog.table(
-            f"SELECT * EXCLUDE (story_n, place) FROM attention WHERE story_n = {n} ORDER BY place"
-        ),
+    posts, tables = spread(catalog, id, summary["published_at"])
+    summary |= {"posts": posts, "windows": WINDOWS}
+    tables = tables | {
         "same_picture": catalog.table(
             f"""SELECT story, title, verdict, label, published_at FROM stories
-                WHERE n <> {n} AND (image = $image OR picture_group = $group)
-                ORDER BY published_at, n LIMIT {LISTED}""",
-            {"image": summary["image"], "group": summary["picture_group"]},
+                WHERE (image = $image OR picture_group = $group) AND story <> $id
+                ORDER BY published_at, story LIMIT {LISTED}""",
+            {"id": id, "image": summary["image"], "group": summary["picture_group"]},
         ),
         "similar": _similar(catalog, "stories", id, "title, verdict, label"),
         "ratings": catalog.table(_RATING.format("article"), {"id": id}),
@@ -52,7 +37,7 @@ def source(catalog: Catalog, id: str) -> Content:
     tables = {
         "stories": catalog.table(
             f"""SELECT story, title, verdict, fake_probability, accounts FROM stories WHERE source = $id
-                ORDER BY accounts DESC, n LIMIT {LISTED}""",
+                ORDER BY accounts DESC, story LIMIT {LISTED}""",
             {"id": id},
         ),
         "neighbours": catalog.table(
@@ -69,18 +54,24 @@ def source(catalog: Catalog, id: str) -> Content:
 
 def account(catalog: Catalog, id: str) -> Content:
     summary = catalog.node("accounts", id)
-    n = summary.pop("n")
-    engagements = catalog.table(
-        f"""SELECT story, title, verdict, stance, times, created_at
-            FROM (SELECT story_n AS n, stance, count(*) AS times, max(created_at) AS created_at FROM edges
-                  WHERE account_n = {n} GROUP BY ALL ORDER BY created_at DESC NULLS LAST, n, stance LIMIT {LISTED})
-            JOIN stories USING (n) ORDER BY created_at DESC NULLS LAST, n, stance"""
+    read, own = catalog.neighbourhoods.read, {"user": [id]}
+    latest = catalog.table(
+        f"FROM own ORDER BY created_at DESC NULLS LAST, id LIMIT {LISTED}", own=read("posts", ["id", "created_at"], own)
     )
     tables = {
-        "engagements": engagements,
+        "engagements": catalog.table(
+            f"""SELECT story, title, verdict, stance, times, created_at
+                FROM (SELECT article AS story, coalesce(stance, 'unknown') AS stance, count(*) AS times,
+                             max(created_at) AS created_at
+                      FROM own GROUP BY ALL ORDER BY created_at DESC NULLS LAST, story, stance LIMIT {LISTED})
+                JOIN stories USING (story) ORDER BY created_at DESC NULLS LAST, story, stance""",
+            own=read("engagements", ["article", "stance", "created_at"], own),
+        ),
         "posts": catalog.table(
-            f"""SELECT created_at, kind, text, post FROM posts WHERE account_n = {n}
-                ORDER BY created_at DESC NULLS LAST, post LIMIT {LISTED}"""
+            """SELECT created_at, kind, text, id AS post FROM latest JOIN texts USING (id)
+               ORDER BY created_at DESC NULLS LAST, id""",
+            latest=latest,
+            texts=post_texts(catalog, latest["id"]),
         ),
         "clusters": catalog.table("SELECT cluster, bursts, score FROM members WHERE account = $id", {"id": id}),
         "similar": _similar(catalog, "accounts", id, "handle, risk"),
@@ -93,6 +84,13 @@ def cluster(catalog: Catalog, id: str) -> Content:
     members = catalog.table(
         f"""SELECT account, handle, bursts, score, risk FROM members WHERE cluster = $id
             ORDER BY score DESC, account LIMIT {DRAWN_ACCOUNTS}""",
+        {"id": id},
+    )
+    bursts = catalog.table(
+        f"""SELECT min(created_at) AS first_at, count(*) AS accounts, burst, min(item) AS item,
+                   epoch(max(created_at)) - epoch(min(created_at)) AS seconds, min(kind) AS kind,
+                   min(coalesce(post_id, item)) FILTER (kind = 'repost') AS reposted
+            FROM cluster_shares WHERE cluster = $id GROUP BY burst ORDER BY first_at, burst LIMIT {4 * LISTED}""",
         {"id": id},
     )
     tables = {
@@ -110,11 +108,10 @@ def cluster(catalog: Catalog, id: str) -> Content:
             shown=members,
         ),
         "bursts": catalog.table(
-            f"""SELECT min(created_at) AS first_at, count(*) AS accounts,
-                       epoch(max(created_at)) - epoch(min(created_at)) AS seconds, min(kind) AS kind,
-                       coalesce(min(text) FILTER (kind = 'repost'), min(item)) AS text
-                FROM cluster_shares WHERE cluster = $id GROUP BY burst ORDER BY first_at, burst LIMIT {4 * LISTED}""",
-            {"id": id},
+            """SELECT first_at, accounts, seconds, bursts.kind, coalesce(text, item) AS text
+               FROM bursts LEFT JOIN texts ON reposted = id ORDER BY first_at, burst""",
+            bursts=bursts,
+            texts=post_texts(catalog, bursts["reposted"]),
         ),
     }
     return Content("cluster", summary, tables)

@@ -62,13 +62,18 @@ def _principal_axes(vectors: np.ndarray) -> np.ndarray:
 
 def _activity(catalog: Catalog) -> tuple[str, pa.Table]:
     """Engagements in even steps of time, without the few stragglers that would flatten the rest."""
-    span = catalog.table("SELECT quantile(epoch(created_at), [0.002, 0.995]) AS span FROM edges")["span"]
-    first, last = span[0].as_py() or (0, 0)
+    [span] = catalog.table(
+        """SELECT coalesce(min(minute) FILTER (share >= 0.002), 0) AS first,
+                  coalesce(min(minute) FILTER (share >= 0.995), 0) AS last
+           FROM (SELECT minute, sum(engagements) OVER (ORDER BY minute) / sum(engagements) OVER () AS share
+                 FROM activity)"""
+    ).to_pylist()
+    first, last = span.values()
     name = next((name for name, seconds in _STEPS.items() if (last - first) / seconds <= _BARS), "year")
     return name, catalog.table(
-        """SELECT to_timestamp(floor(epoch(created_at) / $step) * $step) AS time,
-                  outlook AS verdict, count(*) AS engagements
-           FROM edges JOIN stories ON story_n = n WHERE epoch(created_at) BETWEEN $first - $step AND $last + $step
+        """SELECT to_timestamp(floor(minute / $step) * $step) AS time,
+                  outlook AS verdict, sum(engagements)::BIGINT AS engagements
+           FROM activity WHERE minute BETWEEN $first - $step AND $last + $step
            GROUP BY ALL ORDER BY ALL""",
         {"step": _STEPS[name], "first": first, "last": last},
     )

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from analytics.verdicts import queued_stories
-from analytics.views.catalog import DRAWN_POSTS
+from analytics.views.spread import DRAWN_POSTS
 from graphdb.files import put_media
 from newsgraph import Workspace
 from newsgraph.explorer.security import MAX_BODY_BYTES
