@@ -2,12 +2,14 @@
 
 from pathlib import Path
 
+import pyarrow.parquet as pq
+
 from analytics.export.graphml import graphml
 from analytics.export.selection import Tables
 from graphdb.errors import InputError
-from newsgraph.api.base import to_frame
+from newsgraph.csv_files import write_csv
 from newsgraph.records import Records
-from newsgraph.table_files import replacing, write_table
+from newsgraph.table_files import replacing
 
 FORMATS = ("csv", "parquet", "graphml")
 
@@ -34,5 +36,6 @@ def write_export(tables: Tables, destination: Path, format: str) -> Records:
         destination.mkdir(parents=True, exist_ok=True)
         files = {name: destination / f"{name}.{format}" for name in tables}
         for name, rows in tables.items():
-            write_table(to_frame(rows), files[name])
+            with replacing(files[name]) as draft:
+                (write_csv if format == "csv" else pq.write_table)(rows, draft)
     return [{"table": name, "rows": len(rows), "file": str(files[name])} for name, rows in tables.items()]

@@ -1,5 +1,7 @@
 """The JSON interface: the data of every page, Cypher, and verdicts."""
 
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
 from fastapi import APIRouter
@@ -7,11 +9,10 @@ from fastapi.responses import Response
 from pydantic import BaseModel, Field
 
 from graphdb.queries import find_query, named_queries
-from newsgraph.api.base import to_frame
+from newsgraph.csv_files import write_csv
 from newsgraph.explorer import console
 from newsgraph.explorer.pages import ListName, Opened
 from newsgraph.records import plain, to_json
-from newsgraph.table_files import to_csv
 
 
 class Page(BaseModel):
@@ -99,7 +100,9 @@ def cypher(workspace: Opened, query: Cypher, format: Literal["json", "csv"] = "j
     """Run read-only Cypher. With `csv`, the header `X-Truncated` says whether rows were left out."""
     rows, more = console.run(workspace, query.text, query.parameters, console.MAX_ROWS)
     if format == "csv":
-        return Response(to_csv(to_frame(rows)), media_type="text/csv", headers={"X-Truncated": to_json(more)})
+        with TemporaryDirectory() as folder:
+            write_csv(rows, path := Path(folder, "rows.csv"))
+            return Response(path.read_bytes(), media_type="text/csv", headers={"X-Truncated": to_json(more)})
     return _json({"columns": rows.column_names, "rows": plain(rows.to_pylist()), "truncated": more})
 
 
