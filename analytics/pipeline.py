@@ -1,5 +1,7 @@
 """The whole job: every analysis that the loaded data allows."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,6 +17,7 @@ from analytics.sources.listing import rank_sources
 from analytics.stance.labelling import label_stances
 from analytics.weak.listing import refresh_weak_labels
 from graphdb.errors import InputError
+from graphdb.memory import release_memory
 from graphdb.store import Store
 from ingest.load import load_files
 from ingest.options import Options
@@ -24,17 +27,24 @@ from ingest.sample.week import TELLTALE_SOURCE, write_sample
 
 def analyse(store: Store, *, device: str = "auto") -> dict[str, pa.Table]:
     """Bring every result up to date, and return the ranked tables by name."""
-    label_stances(store, device=device)
-    refresh_weak_labels(store, device=device)
-    return {
-        "articles": rank_articles(store, device=device),
-        "cascades": rank_cascades(store),
-        "communities": rank_communities(store),
-        "pictures": rank_pictures(store),
-        "sources": rank_sources(store, device=device),
-        "clusters": rank_clusters(store),
-        "accounts": rank_accounts(store, device=device),
+    for prepare in (label_stances, refresh_weak_labels):
+        release_memory()
+        prepare(store, device=device)
+    rankings: dict[str, Callable[[Store], pa.Table]] = {
+        "articles": partial(rank_articles, device=device),
+        "cascades": rank_cascades,
+        "communities": rank_communities,
+        "pictures": rank_pictures,
+        "sources": partial(rank_sources, device=device),
+        "clusters": rank_clusters,
+        "accounts": partial(rank_accounts, device=device),
     }
+    tables = {}
+    for name, rank in rankings.items():
+        # What one step has freed would otherwise add to the peak of the next.
+        release_memory()
+        tables[name] = rank(store)
+    return tables
 
 
 def load_sample(store: Store, *, stories: int, seed: int) -> Report:
