@@ -8,6 +8,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from graphdb.arrow import joined
 from graphdb.errors import InputError
 from graphdb.progress import step
 from graphdb.store import Store
@@ -111,23 +112,26 @@ def _check_usable(jobs: list[Job], report: Report) -> None:
 
 
 def _derive(load: Load) -> None:
-    store, articles = load.store, load.named("articles")
-    if len(articles):
-        load.name("sources", settle_articles(store, articles))
+    store, placed = load.store, load.changed("placed articles")
+    if len(load.named("articles")):
+        load.name("sources", settle_articles(store, load.named("articles")))
     if load.links:
-        links, load.links = pa.concat_tables(load.links), []
-        load.name(
-            "sources", link_articles(store, links.filter(pc.invert(pc.is_in(links["post"], load.named("about")))))
-        )
+        _link(load)
     if len(load.named("sources")):
         settle_follows(store, load.named("sources"))
     if load.deleted_posts:
         delete_posts(store, pa.chunked_array([list(load.deleted_posts)], pa.string()))
     # An article's new time or address changes the edges of every thread about it.
-    about_them = store.read("about", ["post"], {"article": articles})["post"]
-    rebuild_threads(store, pa.chunked_array([*load.named("posts").chunks, *about_them.chunks], pa.string()))
+    rebuild_threads(store, joined(load.changed("posts"), store.read("about", ["post"], {"article": placed})["post"]))
     drop_unused_links(store, load.named("unlinked"))
     if replaced := drop_corrected_ratings(store, load.named("own ratings"), load.named("ratings")):
         load.report.note(f"Earlier undated ratings that the same rater's new ones replace: {replaced:,}.")
-    if timed := [*articles.chunks, *load.named("engagements").chunks]:
-        time_given_engagements(store, pa.chunked_array(timed))
+    time_given_engagements(store, joined(placed, load.changed("engagements")))
+
+
+def _link(load: Load) -> None:
+    links, load.links = pa.concat_tables(load.links), []
+    articles, posts = link_articles(load.store, links.filter(pc.invert(pc.is_in(links["post"], load.named("about")))))
+    load.name("sources", articles["source"].drop_null())
+    load.name("linked articles", articles["id"])
+    load.mark_changed("posts", posts)

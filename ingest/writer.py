@@ -40,6 +40,8 @@ class Load:
         """Each `post` with one `url` as posted."""
         self._given_articles: list[pa.Table] = []
         self._may_correct = store.counts()["about"] > 0
+        self._resumes = bool(store.state().unfinished)
+        self._changed: defaultdict[str, list[pa.Array]] = defaultdict(list)
         self._named: defaultdict[str, list[pa.Array]] = defaultdict(list)
         self._waiting: defaultdict[str, list[_Batch]] = defaultdict(list)
         self._waiting_bytes = 0
@@ -47,15 +49,24 @@ class Load:
     def named(self, table: str) -> pa.ChunkedArray:
         """The ids that the input names in a node table, with repeats, whether or not they were new.
 
-        Whatever follows from the input is worked out from these, so that a load that was killed half way is
-        completed by running it again. For `engagements` they are the articles; for `about`, the posts given one;
-        for `unlinked`, the articles that a corrected post has left. `own posts` and `own ratings` are those that
-        may correct earlier ones.
+        For `engagements` they are the articles; for `about`, the posts given one; for `unlinked`, the articles that
+        a corrected post has left. `own posts` and `own ratings` are those that may correct earlier ones, and
+        `linked articles` those that are named by a post's link.
         """
         return pa.chunked_array(self._named[table], pa.string())
 
     def name(self, table: str, ids: pa.ChunkedArray) -> None:
         self._named[table] += ids.chunks
+
+    def changed(self, table: str) -> pa.ChunkedArray:
+        """Those of the named ids whose rows are new or differ; `placed articles` may have a new address or time.
+
+        After a write that was killed half way, they are all the named ones, so that running it again completes it.
+        """
+        return pa.chunked_array(self._changed[table], pa.string())
+
+    def mark_changed(self, table: str, ids: pa.ChunkedArray) -> None:
+        self._changed[table] += ids.chunks
 
     def add(self, table: str, rows: pa.Table, tally: Tally | None) -> None:
         """Take rows of a plain table. Without a tally they are implied: not counted, and replacing nothing."""
@@ -101,17 +112,28 @@ class Load:
             own = own.filter(pc.is_in(own, rows["id"]))
             stale = unlink_corrected(self.store, own, self._given_articles, self.links)
             self.name("unlinked", stale["article"])
+            self.mark_changed("posts", stale["post"])
             conflicting |= pc.is_in(rows["id"], stale["post"]).to_numpy()
         for target, places, part in parts:
             finish = _as_originals if target == "posts" else None
             changes: Changes = self.store.upsert(target, part, fill_only=implied, finish=finish)
             loaded[places[changes.loaded]] = conflicting[places[changes.conflicting]] = True
+            for written in [part] if self._resumes else [changes.new, changes.updated]:
+                self._note_written(target, written)
         start = 0
         for batch in batches:
             own = slice(start, start := start + len(batch.rows))
             if batch.tally:
                 batch.tally.loaded += int(loaded[own].sum())
                 batch.tally.conflicts += int(conflicting[own].sum())
+
+    def _note_written(self, table: str, rows: pa.Table) -> None:
+        if table == "about":
+            self.mark_changed("posts", rows["post"])
+        elif table in _NAMING:
+            self.mark_changed(table, rows[_NAMING[table]])
+        if table == "articles" and {"url", "published_at"} & set(rows.column_names):
+            self.mark_changed("placed articles", rows["id"])
 
     def _parts(self, table: str, rows: pa.Table) -> list[tuple[str, np.ndarray, pa.Table]]:
         """The stored tables that these rows go to, each with the places of the rows that it takes."""

@@ -7,6 +7,7 @@ from analytics.detection.registry import ARTICLE_TASKS
 from analytics.detection.scoring import refresh, score
 from analytics.freshness import is_current
 from analytics.sources.scoring import refresh_sources
+from graphdb.pending import pending
 from graphdb.sql import sql
 from graphdb.store import Store
 
@@ -47,8 +48,10 @@ def _stances_would_count(store: Store) -> bool:
         doubtful = store.read("articles", ["id"], {"label": ["fake"]}) or store.read(
             "sources", ["id"], {"factuality": ["low"]}
         )
-        if not doubtful or is_current(store, "stance"):
+        if not doubtful:
             return False
+        if (touched := pending(store, "stance")) is not None:
+            return len(touched) > 0
         edges = store.read("engagements", ["post_id", "stance", "stance_origin"])
     query = "FROM edges WHERE post_id IS NOT NULL AND (stance IS NULL OR stance_origin = 'predicted') LIMIT 1"
     return len(sql(query, edges=edges)) > 0

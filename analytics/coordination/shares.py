@@ -15,9 +15,9 @@ from analytics.coordination.platform_bots import platform_bots
 from graphdb.chains import last_of_chain
 from graphdb.errors import InputError
 from graphdb.graph import Graph
+from graphdb.places import place_among
 from graphdb.schema import SHARE_KINDS
 from graphdb.sql import sql
-from ingest.derive.forest import place_among
 
 log = logging.getLogger("newsgraph")
 
@@ -203,7 +203,7 @@ def _traced(posts: pa.Table, reposts: _Kind) -> tuple[_Kind, np.ndarray]:
     items = np.arange(reposts.item.max(initial=-1) + 1)
     one_each = np.zeros_like(items)
     one_each[reposts.item] = np.arange(len(reposts.item))
-    rows = place_among(pa.chunked_array([reposts.names.take(one_each)]), posts["id"])
+    rows = place_among(reposts.names.take(one_each), posts["id"])
     reposted = np.full(len(posts) + 1, -1)
     reposted[reposts.act] = reposts.item
     item = last_of_chain(np.where(reposted[rows] < 0, items, reposted[rows]))[reposts.item]

@@ -9,36 +9,35 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from analytics.detection.training import load_detector
-from analytics.stance.reading import basis_of, read_stances, voices_of, with_a_stance, with_reposts
-from gnn.labels import positions
+from analytics.stance.history import TASK, History, count_labelled, count_stances
+from analytics.stance.reading import basis_of, read_stances, speakers_of, with_a_stance, with_reposts
+from analytics.stance.scope import Scope
 from gnn.stance.conversation import Conversations
 from gnn.stance.frozen import FrozenSettings, FrozenStance
-from graphdb.graph import Graph
+from graphdb.pending import pending, settle, stop_watching
 from graphdb.progress import step
-from graphdb.runs import Run, active_run, list_runs
+from graphdb.runs import Run
 from graphdb.schema import POSTS, STANCES
-from graphdb.sql import sql
 from graphdb.store import Store
-from ingest.derive.threads import rebuild_threads
+from ingest.derive.forest import Forest
+from ingest.derive.threads import restate_edges
 
 MOST_POSTS_FOR_STANDARD = 20_000
 """Past this many posts to read, the shipped model's default effort is `fast`."""
 
-_RESULTS = ["id", "predicted_stance", "predicted_sentiment"]
+_RESULTS = ["predicted_stance", "predicted_sentiment"]
+_READS_WHOLE_THREADS = ("joint",)
 
 
 @dataclass(frozen=True)
-class _Reader:
-    """The user's `trained` model or, without one, the shipped head at the `effort` asked for, if any."""
+class _Labelling:
+    """A run's `results`, the posts that have `lost` their stance, and all `posts` of its scope as they then stand."""
 
-    trained: Run | None
-    effort: str | None
-
-    def accepts(self, run: Run) -> bool:
-        """Whether what that run wrote can stand."""
-        if self.trained:
-            return run.model_run == self.trained.id
-        return run.model_run is None and self.effort in (None, run.settings.get("effort"))
+    run: Run
+    results: pa.Table
+    lost: pa.ChunkedArray
+    posts: pa.Table
+    whole: bool
 
 
 def label_stances(store: Store, *, effort: str | None = None, redo: bool = False, device: str = "auto") -> pa.Table:
@@ -47,16 +46,11 @@ def label_stances(store: Store, *, effort: str | None = None, redo: bool = False
     Uses the model trained for the task `stance` if there is one, and the shipped one if not or if `effort` is given.
     Returns for each stance how many posts now have it, and how many of those were read in this call.
     """
-    written = label_posts(store, new=not redo, effort=effort, device=device)
-    return sql(
-        """SELECT name AS stance, count(posts.id) AS posts, count(written.id) AS new
-           FROM (SELECT unnest($names) AS name, generate_subscripts($names, 1) AS place)
-           LEFT JOIN posts ON name = coalesce(posts.predicted_stance, 'unknown') AND stance_run IS NOT NULL
-           LEFT JOIN written USING (id) GROUP BY name, place ORDER BY place""",
-        {"names": [*STANCES, "unknown"]},
-        posts=store.read("posts", ["id", "predicted_stance", "stance_run"]),
-        written=written.select(["id"]),
-    )
+    new = count_stances(label_posts(store, new=not redo, effort=effort, device=device)["predicted_stance"])
+    with store.reading():
+        posts = History.read(store, effort).counts(store)
+    names = [*STANCES, "unknown"]
+    return pa.table({"stance": names, "posts": [posts[name] for name in names], "new": [new[name] for name in names]})
 
 
 def label_posts(
@@ -70,80 +64,85 @@ def label_posts(
     """Label all posts, those named or the `new` ones, and return what was written on them."""
     if effort is not None:
         FrozenSettings(effort)
-    with store.reading():
-        data_version = store.state().data_version
-        reader = _Reader(None if effort else active_run(store, "stance", "train"), effort)
-        runs = [run for run in list_runs(store) if (run.task, run.kind) == ("stance", "score")]
-        accepted = [run.id for run in runs if reader.accepts(run)]
-        graph = Graph(store)
-        up_to_date = new and runs and len(accepted) == len(runs) and _covers(runs[-1], data_version)
-        if up_to_date or not (ids or len(graph["posts"])):
-            return POSTS.arrow_schema(_RESULTS).empty_table()
-        conversations = Conversations.of(graph)
-        stored = store.read("posts", ["id", "stance", "stance_basis", "stance_run"])
-        places = positions(conversations.posts["id"], stored["id"])
-        stored = stored.take(pa.array(places, mask=places < 0))
+    if not (labelling := _label(store, ids, new, effort, device)):
+        return POSTS.arrow_schema(["id", *_RESULTS]).empty_table()
+    _write(store, labelling, settles=ids is None)
+    return labelling.results.select(["id", *_RESULTS])
 
-    with step("Finding the posts to read"):
-        rows = with_a_stance(conversations)
-        if ids is not None:
-            rows = np.intersect1d(rows, conversations.rows(pa.array(ids, pa.string())))
-        basis = basis_of(conversations, stored, rows)
-        if new:
-            seen = stored.select(["stance_basis", "stance_run"]).take(rows)
-            current = pc.and_(pc.equal(seen[0], basis), pc.is_in(seen[1], pa.array(accepted, pa.string())))
-            stale = ~current.fill_null(False).to_numpy()
-            rows, basis = rows[stale], basis[stale]
-    if not len(rows):
-        _write_loaded_edges(store)
-        return POSTS.arrow_schema(_RESULTS).empty_table()
 
-    speakers = np.unique(voices_of(conversations)[rows])
-    run = Run("score", "stance", "shipped", data_version, {"whole": ids is None}, {"items": len(rows)})
-    if reader.trained:
-        detector: Any = load_detector(store, reader.trained, device=device)
-        run.model, run.model_run = reader.trained.model, reader.trained.id
+def _label(store: Store, ids: Sequence[str] | None, new: bool, effort: str | None, device: str) -> _Labelling | None:
+    with step("Finding the posts to read"), store.reading():
+        run = Run("score", TASK, "shipped", store.state().data_version, {"whole": ids is None})
+        history, sizes = History.read(store, effort), store.counts()
+        touched = pending(store, TASK) if new and history.all_stand() else None
+        wanted = touched if ids is None else pa.chunked_array([ids], pa.string())
+        if not (sizes["posts"] if wanted is None else len(wanted)):
+            return None
+        everything = wanted is None or (history.trained and history.trained.model in _READS_WHOLE_THREADS)
+        scope = Scope.everything(store) if everything else Scope.around(store, wanted)
+        counts = count_labelled(scope.posts) if scope.whole else history.counts(store)
+
+    conversations, posts = Conversations.of(scope.graph), scope.posts
+    checked = np.arange(scope.size) if ids is None else np.unique(conversations.rows(wanted))
+    takes_one = with_a_stance(conversations)[checked]
+    rows, lost = checked[takes_one], checked[~takes_one & posts["stance_run"].is_valid().to_numpy()[checked]]
+    basis = basis_of(conversations, posts["stance"], rows)
+    if new:
+        accepted = pa.array([run.id for run in history.runs if history.accepts(run)], pa.string())
+        same = pc.equal(posts["stance_basis"].take(rows), basis).fill_null(False).to_numpy()
+        stale = ~(same & pc.is_in(posts["stance_run"], accepted).to_numpy()[rows])
+        rows, basis = rows[stale], basis[stale]
+    renews_all = scope.whole and ids is None and len(rows) == int(takes_one.sum())
+    run.settings["uniform"] = renews_all or bool(scope.whole and ids is None and (history.trained or effort))
+
+    speakers = speakers_of(conversations, rows)
+    if history.trained:
+        run.model, run.model_run = history.trained.model, history.trained.id
     else:
-        run.settings["effort"] = effort or ("standard" if len(speakers) <= MOST_POSTS_FOR_STANDARD else "fast")
-        detector = FrozenStance.shipped(run.settings["effort"], device=device)
-    results = with_reposts(
-        conversations, stored, rows, speakers, *read_stances(graph, detector, speakers, stored["stance"])
-    )
-    _write(store, run, results, basis)
-    return results
+        # A graph that was too large for `standard` stays with one model as it grows.
+        large = len(speakers) > MOST_POSTS_FOR_STANDARD or (not renews_all and history.last_effort() == "fast")
+        run.settings["effort"] = effort or ("fast" if large else "standard")
+    said = read_stances(scope.graph, lambda: _detector(store, history, run, device), speakers, posts["stance"])
+    results = with_reposts(conversations, posts["stance"], rows, speakers, *said)
+
+    counts.subtract(count_labelled(posts.select(["predicted_stance", "stance_run"]).take(np.append(rows, lost))))
+    counts.update(count_stances(results["predicted_stance"]))
+    run.metrics = {"items": len(rows), "posts": dict(+counts), "deletions": sizes["deletions"]}
+    now = _with_results(posts.drop_columns(["text", "created_at", "stance_basis", "stance_run"]), rows, results, lost)
+    results = results.append_column("stance_basis", pa.array(basis))
+    return _Labelling(run, results, posts["id"].take(lost), now, scope.whole)
 
 
-def _covers(run: Run, data_version: int) -> bool:
-    return run.settings["whole"] and run.data_version == data_version
+def _detector(store: Store, history: History, run: Run, device: str) -> Any:
+    if history.trained:
+        return load_detector(store, history.trained, device=device)
+    return FrozenStance.shipped(run.settings["effort"], device=device)
 
 
-def _write(store: Store, run: Run, results: pa.Table, basis: np.ndarray) -> None:
-    """A post counts as seen only once its edges are written, so that a run that is cut short is made good."""
+def _with_results(posts: pa.Table, rows: np.ndarray, results: pa.Table, lost: np.ndarray) -> pa.Table:
+    source = np.arange(len(posts))
+    source[rows], source[lost] = len(posts) + np.arange(len(rows)), -1
+    for name in _RESULTS:
+        both = pa.chunked_array([*posts[name].chunks, *results[name].chunks], pa.string())
+        posts = posts.drop_columns(name).append_column(name, both.take(pa.array(source, mask=source < 0)))
+    return posts
+
+
+def _write(store: Store, labelling: _Labelling, *, settles: bool) -> None:
+    """Posts stay pending until their edges are written, so that a run that is cut short is made good."""
+    run, lost = labelling.run, labelling.lost
     with step("Writing the stances back"), store.writing("write stances"):
         undisturbed = store.state().data_version == run.data_version
-        present = store.read("posts", ["id"], {"id": results["id"]})["id"]
-        store.upsert("posts", results.filter(pc.is_in(results["id"], present)), overwrite=True)
-        rebuild_threads(store, present)
-        _write_loaded_edges(store)
-        if undisturbed:
+        if settles and labelling.whole:
+            stop_watching(store, TASK)
+        blank = {name: pa.nulls(len(lost)) for name in POSTS.names("result")}
+        store.overwrite("posts", pa.table({"id": lost, **blank}))
+        store.write_results(run, {"posts": labelling.results}, replace=False)
+        if not undisturbed:
+            restate_edges(store, Forest.around(store, labelling.posts["id"]))
+            return
+        restate_edges(store, Forest(labelling.posts, whole=labelling.whole))
+        if settles:
             run.data_version = store.state().data_version
-        store.write_results(run, {"posts": pa.table({"id": results["id"], "stance_basis": basis})}, replace=False)
-
-
-def _write_loaded_edges(store: Store) -> None:
-    """Fill the edges that were loaded with a post and without a stance."""
-    with store.writing("write stances on loaded edges"):
-        columns = ["user", "article", "key", "post_id", "stance", "stance_origin"]
-        edges = store.read("engagements", columns, {"origin": ["given"]})
-        filled = sql(
-            """SELECT "user", article, key, coalesce(posts.stance, predicted_stance) AS stance,
-                      CASE WHEN coalesce(posts.stance, predicted_stance) = 'support' THEN predicted_sentiment
-                      END AS sentiment,
-                      CASE WHEN posts.stance IS NOT NULL THEN 'given'
-                           WHEN predicted_stance IS NOT NULL THEN 'predicted' END AS stance_origin
-               FROM edges JOIN posts ON posts.id = post_id
-               WHERE edges.stance IS NULL OR edges.stance_origin = 'predicted'""",
-            edges=edges,
-            posts=store.read("posts", [*_RESULTS, "stance"], {"id": edges["post_id"]}),
-        )
-        store.upsert("engagements", filled, overwrite=True)
+            store.upsert("runs", run.to_row())
+            settle(store, TASK, "posts", run.data_version)

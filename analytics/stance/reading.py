@@ -2,6 +2,7 @@
 
 import logging
 from collections import Counter
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -22,33 +23,53 @@ _POSTS_PER_CHUNK = 50_000
 
 
 def with_a_stance(conversations: Conversations) -> np.ndarray:
-    """The posts that have a story or respond to something. Reports and stubs take no stance."""
+    """Which posts have a story or respond to something. Reports and stubs take no stance."""
     speaks = pc.not_equal(conversations.posts["kind"], "report").fill_null(False).to_numpy()
     responds = conversations.root != np.arange(len(speaks))
-    return np.flatnonzero(speaks & (responds | (conversations.story >= 0)))
+    return speaks & (responds | (conversations.story >= 0))
 
 
-def voices_of(conversations: Conversations) -> np.ndarray:
+def speakers_of(conversations: Conversations, rows: np.ndarray) -> np.ndarray:
+    """The distinct posts whose words count for these."""
+    return np.flatnonzero(np.bincount(_voices(conversations, rows)))
+
+
+def _voices(conversations: Conversations, rows: np.ndarray) -> np.ndarray:
     """The post whose words count for each. A repost of a post that was not loaded has to speak for itself."""
-    loaded = conversations.posts["kind"].is_valid().to_numpy()
-    return np.where(loaded[conversations.speaker], conversations.speaker, np.arange(len(loaded)))
+    speaker = conversations.speaker[rows]
+    return np.where(conversations.posts["kind"].is_valid().to_numpy()[speaker], speaker, rows)
 
 
-def basis_of(conversations: Conversations, stored: pa.Table, rows: np.ndarray) -> np.ndarray:
+def _place_of_voices(conversations: Conversations, rows: np.ndarray, speakers: np.ndarray) -> np.ndarray:
+    places = np.zeros(len(conversations.posts), np.int32)
+    places[speakers] = np.arange(len(speakers))
+    return places[_voices(conversations, rows)]
+
+
+def basis_of(conversations: Conversations, given: pa.ChunkedArray, rows: np.ndarray) -> np.ndarray:
     """A digest of all that each post's stance follows from."""
-    voices, digests = voices_of(conversations), [np.empty(0, np.uint64)]
-    for start in range(0, len(rows), _POSTS_PER_CHUNK):
-        chunk = voices[rows[start : start + _POSTS_PER_CHUNK]]
-        digests.append(digest_rows(conversations.exchanges(chunk).append_column("given", stored["stance"].take(chunk))))
-    return np.concatenate(digests).view(np.int64)
+    speakers, digests = speakers_of(conversations, rows), [np.empty(0, np.uint64)]
+    given = given.take(speakers)
+    for start in range(0, len(speakers), _POSTS_PER_CHUNK):
+        chunk = slice(start, start + _POSTS_PER_CHUNK)
+        digests.append(digest_rows(conversations.exchanges(speakers[chunk]).append_column("given", given[chunk])))
+    said = np.concatenate(digests).view(np.int64)[_place_of_voices(conversations, rows, speakers)]
+    return said ^ (conversations.is_repost[rows] + 2 * _reposts_claim(conversations, rows))
+
+
+def _reposts_claim(conversations: Conversations, rows: np.ndarray) -> np.ndarray:
+    of_claim = conversations.of_story("is_claim", rows).fill_null(False).to_numpy()
+    return conversations.is_repost[rows] & of_claim & (conversations.root[rows] == _voices(conversations, rows))
 
 
 def read_stances(
-    graph: Graph, detector: Any, rows: np.ndarray, given: pa.ChunkedArray
+    graph: Graph, load_detector: Callable[[], Any], rows: np.ndarray, given: pa.ChunkedArray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The stance and the sentiment of these posts, each None where it cannot be told."""
-    conversations = Conversations.of(graph)
     stance, sentiment = np.full((2, len(rows)), None, object)
+    if not len(rows):
+        return stance, sentiment
+    conversations, detector = Conversations.of(graph), load_detector()
     readable, skipped = np.zeros(len(rows), bool), Counter[str]()
     chunks = np.array_split(np.argsort(conversations.root[rows]), 1 + len(rows) // _POSTS_PER_CHUNK)
     with step("Looking for bare shares", len(rows)) as advance:
@@ -81,30 +102,27 @@ def read_stances(
 
 def with_reposts(
     conversations: Conversations,
-    stored: pa.Table,
+    given: pa.ChunkedArray,
     rows: np.ndarray,
     speakers: np.ndarray,
     stance: np.ndarray,
     sentiment: np.ndarray,
 ) -> pa.Table:
     """A repost takes the stance of what it reposts, but to repost a story's own opening post is just to share it."""
-    voice = voices_of(conversations)[rows]
-    said = np.searchsorted(speakers, voice)
+    said = _place_of_voices(conversations, rows, speakers)
     return sql(
-        """SELECT id, CASE WHEN NOT is_repost THEN stance
-                           WHEN of_claim AND coalesce(given, stance, '') NOT IN ('deny', 'query') THEN 'share'
-                           ELSE coalesce(given, stance) END AS predicted_stance,
+        """SELECT CASE WHEN NOT is_repost THEN stance
+                       WHEN of_claim AND coalesce(given, stance, '') NOT IN ('deny', 'query') THEN 'share'
+                       ELSE coalesce(given, stance) END AS predicted_stance,
                   CASE WHEN predicted_stance = 'support' OR given = 'support' THEN sentiment END AS predicted_sentiment
            FROM posts""",
         posts=pa.table(
             {
-                "id": conversations.posts["id"].take(rows),
                 "is_repost": conversations.is_repost[rows],
-                "of_claim": conversations.of_story("is_claim", rows).fill_null(False).to_numpy()
-                & (conversations.root[rows] == voice),
-                "given": stored["stance"].take(voice),
-                "stance": pa.array(stance[said], pa.string()),
-                "sentiment": pa.array(sentiment[said], pa.string()),
+                "of_claim": _reposts_claim(conversations, rows),
+                "given": given.take(speakers[said]),
+                "stance": pa.array(stance, pa.string()).take(said),
+                "sentiment": pa.array(sentiment, pa.string()).take(said),
             }
         ),
-    )
+    ).add_column(0, "id", conversations.posts["id"].take(rows))

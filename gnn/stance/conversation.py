@@ -1,5 +1,6 @@
 """Each post in its setting: the story that its thread is about, and the post that it answers."""
 
+from functools import cached_property
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -10,6 +11,7 @@ from gnn.labels import positions
 from graphdb.chains import PARENTS, last_of_chain
 from graphdb.errors import NotFoundError
 from graphdb.graph import Graph
+from graphdb.places import in_one_piece, place_among
 from graphdb.sql import sql
 
 CLASSES = ("support", "deny", "query", "comment")
@@ -20,22 +22,25 @@ _built: WeakKeyDictionary[Graph, "Conversations"] = WeakKeyDictionary()
 
 
 class Conversations:
-    """All of a graph's posts as trees. Arrays have a cell for each row of `posts`, and point at such rows."""
+    """Posts as trees. Arrays have a cell for each row of `posts`, and point at such rows."""
 
-    def __init__(self, graph: Graph) -> None:
-        self.posts = posts = graph["posts"]
-        own = np.arange(len(posts))
-        above = positions(pc.coalesce(*(posts[name] for name in PARENTS)), posts["id"])
+    def __init__(self, posts: pa.Table, links: pa.Table, articles: pa.Table) -> None:
+        """`links` has each `post` with an `article` that it is about."""
+        self.posts = posts
+        own = np.arange(len(posts), dtype=np.int32)
+        above = place_among(pc.coalesce(*(posts[name] for name in PARENTS)), posts["id"])
         above = np.where(above < 0, own, above)
         self.root = last_of_chain(above)
-        self.text = pc.utf8_slice_codeunits(posts["text"].fill_null(""), 0, _CHARACTERS_READ).combine_chunks()
-        wordless = pc.match_substring_regex(self.text, r"^(\s|https?://\S+)*$")
-        bare_quote = pc.and_(pc.and_(posts["quote_of"].is_valid(), posts["reply_to"].is_null()), wordless)
-        self.is_repost = pc.or_(posts["repost_of"].is_valid(), bare_quote).to_numpy()
+        self._text, self._author = in_one_piece(posts["text"]), in_one_piece(posts["user"])
+        self._quotes = posts["quote_of"].is_valid().to_numpy()
+        quotes = np.flatnonzero(self._quotes & posts["reply_to"].is_null().to_numpy())
+        self.is_repost = posts["repost_of"].is_valid().to_numpy().copy()
+        wordless = pc.match_substring_regex(self._texts(quotes), r"^(\s|https?://\S+)*$")
+        self.is_repost[quotes] |= wordless.to_numpy(zero_copy_only=False)
         self.speaker = last_of_chain(np.where(self.is_repost, above, own))
         """The post whose words a repost passes on; for any other, itself."""
         self.parent = self.speaker[above]
-        self.stories = _stories(graph)
+        self.stories = _stories(posts, links, articles)
         own_story = positions(posts["id"], self.stories["post"])
         self._adopt_orphans(own_story)
         self.story = np.where(own_story[self.root] < 0, own_story, own_story[self.root])
@@ -45,21 +50,34 @@ class Conversations:
     def of(cls, graph: Graph) -> "Conversations":
         """Built once for each graph."""
         if graph not in _built:
-            _built[graph] = cls(graph)
+            loaded = graph.pull("engagements", origin=["given"]).select(["post_id", "article"]).drop_null()
+            links = pa.concat_tables([graph["about"], loaded.rename_columns(["post", "article"])])
+            cls(graph["posts"], links, graph["articles"]).stand_for(graph)
         return _built[graph]
 
+    def stand_for(self, graph: Graph) -> None:
+        """Be what every model finds in that graph."""
+        _built[graph] = self
+
+    @cached_property
+    def text(self) -> pa.Array:
+        """As much of each post as a model reads."""
+        return self._texts(np.arange(len(self.posts)))
+
+    def _texts(self, rows: np.ndarray) -> pa.Array:
+        return pc.utf8_slice_codeunits(self._text.take(rows), 0, _CHARACTERS_READ).cast(pa.string()).fill_null("")
+
     def rows(self, ids: pa.Array | pa.ChunkedArray) -> np.ndarray:
-        rows = positions(ids, self.posts["id"])
+        rows = place_among(ids, self.posts["id"])
         if (rows < 0).any():
             raise NotFoundError(f"There is no post '{ids[int(rows.argmin())]}'; load it with 'newsgraph ingest'.")
         return rows
 
     def _adopt_orphans(self, own_story: np.ndarray) -> None:
         """A post whose parent was not loaded still belongs to the thread of the claim that it is said to be about."""
-        openers = positions(pc.replace_substring_regex(self.stories["article"], "^post:", ""), self.posts["id"])
-        opener = np.append(openers, -1)[own_story]
-        orphaned = self.posts["kind"].is_null().to_numpy()[self.root] & (opener >= 0)
-        self.root = np.where(orphaned, self.root[opener], self.root)
+        orphans = np.flatnonzero(self.posts["kind"].is_null().to_numpy()[self.root] & (own_story >= 0))
+        opener = place_among(openers_of(self.stories["article"].take(own_story[orphans])), self.posts["id"])
+        self.root[orphans[opener >= 0]] = self.root[opener[opener >= 0]]
 
     def of_story(self, column: str, rows: np.ndarray) -> pa.ChunkedArray:
         """A column of `stories` for each of these posts, empty where a post has no story."""
@@ -74,32 +92,37 @@ class Conversations:
         `passes_on` marks a post that brings the story along, by linking to it or by quoting its first post.
         """
         root, parent = self.root[rows], self.parent[rows]
-        headline, users = self.of_story("headline", rows), self.posts["user"]
+        headline, users = self.of_story("headline", rows), self._author
         is_root, untitled = root == rows, headline.is_null().to_numpy()
         links = is_root & ~self.of_story("is_claim", rows).fill_null(True).to_numpy()
-        quotes = (parent == root) & self.posts["quote_of"].take(rows).is_valid().to_numpy()
+        quotes = (parent == root) & self._quotes[rows]
+        text, first, above = map(self._texts, (rows, root, parent))
+        same_author = pc.equal(users.take(rows), users.take(root)).fill_null(False).to_numpy(zero_copy_only=False)
         return pa.table(
             {
-                "text": self.text.take(rows),
-                "story": pc.coalesce(headline, self.text.take(root)),
-                "parent": pc.if_else(is_root | ((parent == root) & untitled), "", self.text.take(parent)),
+                "text": text,
+                "story": pc.coalesce(headline, first),
+                "parent": pc.if_else(is_root | ((parent == root) & untitled), "", above),
                 "opens": is_root & untitled,
                 "direct": parent == root,
-                "by_opener": pc.equal(users.take(rows), users.take(root)).fill_null(False).to_numpy() & ~is_root,
+                "by_opener": same_author & ~is_root,
                 "passes_on": links | quotes,
             }
         )
 
 
-def _stories(graph: Graph) -> pa.Table:
+def openers_of(articles: pa.ChunkedArray) -> pa.ChunkedArray:
+    """The id that each article's own post would have, were it a claim."""
+    return pc.replace_substring_regex(articles, "^post:", "")
+
+
+def _stories(posts: pa.Table, links: pa.Table, articles: pa.Table) -> pa.Table:
     """For each `post` that is about something: the `article`, its `headline` and `event`, and whether it `is_claim`.
 
     Of several articles, the one whose headline is most like the post counts.
     """
     return sql(
-        """WITH links AS (
-               SELECT post, article FROM about UNION SELECT post_id, article FROM loaded WHERE post_id IS NOT NULL
-           ), candidates AS (
+        """WITH candidates AS (
                SELECT post, article, event, article IN (post, 'post:' || post) AS is_claim,
                       left(posts.text, 200) AS opening,
                       CASE WHEN NOT is_claim
@@ -111,8 +134,7 @@ def _stories(graph: Graph) -> pa.Table:
            QUALIFY row_number() OVER (
                PARTITION BY post ORDER BY jaro_similarity(headline, opening) DESC NULLS LAST, headline, article
            ) = 1""",
-        about=graph["about"],
-        loaded=graph.pull("engagements", origin=["given"]),
-        articles=graph["articles"],
-        posts=graph["posts"],
+        links=links,
+        articles=articles,
+        posts=posts,
     ).combine_chunks()

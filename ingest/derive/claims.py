@@ -20,11 +20,17 @@ def claim_ids(posts: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.binary_join_element_wise(_PREFIX, posts, "")
 
 
-def settle_claims(store: Store, forest: Forest) -> pa.Table:
-    """Make and unmake claims, and return what each post is then about: `place`, `article` and `is_claim`."""
+def subjects(store: Store, forest: Forest) -> pa.Table:
+    """What the forest's posts are about: each `place` with an `article`, and whether that `is_claim`."""
     about = forest.read(store, "about", ["post", "article"], "post")
-    places = forest.place_of(about["post"])
-    is_claim = pc.equal(about["article"], claim_ids(about["post"])).to_numpy()
+    is_claim = pc.equal(about["article"], claim_ids(about["post"]))
+    return pa.table({"place": forest.place_of(about["post"]), "article": about["article"], "is_claim": is_claim})
+
+
+def settle_claims(store: Store, forest: Forest) -> pa.Table:
+    """Make and unmake claims, and return the `subjects` as they then are, each with whether it was just `made`."""
+    about = subjects(store, forest)
+    places, is_claim = about["place"].to_numpy(), about["is_claim"].to_numpy()
 
     linked, answered, claimed = np.zeros((3, len(forest.posts)), bool)
     linked[places[~is_claim]] = True
@@ -43,14 +49,9 @@ def settle_claims(store: Store, forest: Forest) -> pa.Table:
     store.upsert("articles", pa.table([claim_ids(posts["id"]), *posts.columns[1:]], ["id", "text", "published_at"]))
     openers = forest.posts["id"].take(new)
     store.upsert("about", pa.table({"post": openers, "article": claim_ids(openers)}), stubs=False)
-    return pa.concat_tables(
-        [
-            pa.table({"place": places, "article": about["article"], "is_claim": is_claim}).filter(kept),
-            pa.table(
-                {"place": new.astype(np.int32), "article": claim_ids(openers), "is_claim": np.ones(len(new), bool)}
-            ),
-        ]
-    )
+    made = pa.table([new.astype(np.int32), claim_ids(openers), np.ones(len(new), bool)], about.column_names)
+    about = pa.concat_tables([about.filter(kept), made])
+    return about.append_column("made", pa.array(np.arange(len(about)) >= kept.sum()))
 
 
 def drop_claims(store: Store, ids: pa.ChunkedArray) -> pa.ChunkedArray:

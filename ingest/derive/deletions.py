@@ -20,10 +20,10 @@ def remember_deletions(store: Store, ids: Collection[str]) -> None:
 
 def known_as_deleted(store: Store, ids: pa.ChunkedArray) -> pa.Array:
     """Those of these posts that any load has had a notice of deletion for."""
-    if not len(deletions := store.read("deletions")):
+    if not store.counts()["deletions"]:
         return pa.array([], pa.string())
-    query = "FROM posts SEMI JOIN deletions ON md5(id) = digest"
-    return sql(query, posts=pa.table({"id": ids}), deletions=deletions)["id"].combine_chunks()
+    digests = sql("SELECT md5(id) AS digest FROM posts", posts=pa.table({"id": ids}))["digest"]
+    return ids.filter(pc.is_in(digests, store.read("deletions", where={"digest": digests})["digest"])).combine_chunks()
 
 
 def delete_posts(store: Store, ids: pa.ChunkedArray) -> None:

@@ -6,6 +6,7 @@ import pyarrow.compute as pc
 
 from graphdb.arrow import joined
 from graphdb.chains import PARENTS, last_of_chain
+from graphdb.places import place_among
 from graphdb.store import Store
 
 _COLUMNS = ["id", "kind", "user", "created_at", *PARENTS, "stance", "predicted_stance", "predicted_sentiment"]
@@ -36,23 +37,15 @@ class Forest:
         return store.read(table, columns, None if self.whole else {by: self.posts["id"]})
 
     @classmethod
+    def of(cls, store: Store, ids: pa.ChunkedArray | None = None) -> "Forest":
+        """These posts, which must include their ancestors; by default, every post."""
+        return cls(store.read("posts", _COLUMNS, None if ids is None else {"id": ids}), whole=ids is None)
+
+    @classmethod
     def around(cls, store: Store, ids: pa.ChunkedArray | None) -> "Forest":
         """These posts, all below them and all above those; or every post, where that is cheaper."""
-        few = ids is not None and len(ids) < _WHOLE_GRAPH_SHARE * store.counts()["posts"]
-        posts = _relatives(store, ids) if few else None
-        return cls(store.read("posts", _COLUMNS) if posts is None else posts, whole=posts is None)
-
-
-def place_among(values: pa.ChunkedArray, among: pa.ChunkedArray) -> np.ndarray:
-    """Where each value is among distinct others, or -1."""
-    # Hashing the values is cheaper than hashing all ids, since many posts share a parent.
-    if values.null_count == len(values):
-        return np.full(len(values), -1, np.int32)
-    distinct = values.combine_chunks().dictionary_encode()
-    hits = pc.index_in(among, distinct.dictionary).fill_null(-1).to_numpy()
-    places = np.full(len(distinct.dictionary) + 1, -1, np.int32)
-    places[hits[hits >= 0]] = np.flatnonzero(hits >= 0)
-    return places[distinct.indices.fill_null(-1).to_numpy()]
+        posts = None if ids is None else relatives(store, ids, _COLUMNS)
+        return cls.of(store) if posts is None else cls(posts, whole=False)
 
 
 def _parents(posts: pa.Table) -> tuple[np.ndarray, pa.ChunkedArray]:
@@ -66,22 +59,25 @@ def _parents(posts: pa.Table) -> tuple[np.ndarray, pa.ChunkedArray]:
     return np.concatenate(places), pa.chunked_array(ids, pa.string())
 
 
-def _relatives(store: Store, ids: pa.ChunkedArray) -> pa.Table | None:
-    """None where threads run so deep that one read of everything beats a read for each level."""
-    found = level = store.read("posts", _COLUMNS, {"id": ids})
-    downwards = True
+def relatives(store: Store, ids: pa.ChunkedArray, columns: list[str], *, below: bool = True) -> pa.Table | None:
+    """These posts, all `below` them and all above those. The columns must include `id` and the parents.
+
+    None where they are so many, or threads run so deep, that one read of everything beats a read for each level.
+    """
+    if len(ids) >= _WHOLE_GRAPH_SHARE * store.counts()["posts"]:
+        return None
+    found = level = store.read("posts", columns, {"id": ids})
     for _ in range(_MAX_LEVELS):
-        if downwards:
-            children = [store.read("posts", ["id"], {name: level["id"]})["id"] for name in PARENTS]
-            wanted = joined(*children)
+        if below:
+            wanted = joined(*(store.read("posts", ["id"], {name: level["id"]})["id"] for name in PARENTS))
         else:
             wanted = _parents(level)[1]
         wanted = wanted.filter(pc.invert(pc.is_in(wanted, found["id"])))
         if len(wanted):
-            level = store.read("posts", _COLUMNS, {"id": wanted.unique()})
+            level = store.read("posts", columns, {"id": wanted.unique()})
             found = pa.concat_tables([found, level])
-        elif downwards:
-            level, downwards = found, False
+        elif below:
+            level, below = found, False
         else:
             return found
     return None

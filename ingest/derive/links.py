@@ -9,17 +9,16 @@ from graphdb.store import Store
 from ingest.urls import article_and_source, source_of
 
 
-def link_articles(store: Store, links: pa.Table) -> pa.ChunkedArray:
+def link_articles(store: Store, links: pa.Table) -> tuple[pa.Table, pa.ChunkedArray]:
     """Tie each `post` to the article at its `url`: the one stored with that address, or else a new one named by it.
 
-    Returns the ids of the sources of new and old link articles.
+    Returns the `id` and `source` of new and old link articles, and the posts that gained a tie.
     """
     pages = pages_at(store, links["url"].unique())
     articles = sql("SELECT id, url, source FROM pages WHERE id = url", pages=pages)
     store.upsert("articles", articles, fill_only=True)
     about = sql("SELECT post, id AS article FROM links JOIN pages ON links.url = raw", links=links, pages=pages)
-    store.upsert("about", about, stubs=False)
-    return articles["source"].drop_null()
+    return articles, store.upsert("about", about, stubs=False).new["post"]
 
 
 def pages_at(store: Store, raw: pa.Array) -> pa.Table:

@@ -1,6 +1,7 @@
 """Writing resolved labels to the graph, after every load."""
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from graphdb.sql import sql
 from graphdb.store import Store
@@ -15,11 +16,9 @@ _SHOWN_WORDS = 8
 
 def apply_ratings(store: Store) -> list[str]:
     """Bring the labels that come from ratings in line with all stored ratings. Returns an account in sentences."""
-    if not len(store.read("ratings", ["id"])):
-        return []
     judged, account = judgements(store), []
     _tie_posts_to_claims(store, judged)
-    move_to_sections(store, judged["source"].drop_null().unique().to_pylist())
+    move_to_sections(store)
     values = sql(
         """SELECT id, if(stands AND meaning <> $neither, meaning, NULL) AS value FROM judged
            WHERE original NOTNULL AND (value ISNULL OR meaning NOTNULL)""",
@@ -51,7 +50,8 @@ def _label(store: Store, aspect: str, judged: pa.Table) -> str:
     """A post that is rated and not loaded gets no label: there would be nothing to learn from."""
     table, label = LABELS[aspect]
     origin, rated = f"{label}_origin", judged["node"].unique()
-    claims = store.read("about", where={"article": rated if table == "articles" else []})
+    own = rated.filter(pc.starts_with(rated, claim_id("")))
+    claims = store.read("about", where={"article": own if table == "articles" else []})
     nodes = sql(
         f"""SELECT id, {label} AS stored, value, found.id NOTNULL AND value ISNULL AS disputed,
                    {label} NOTNULL AND {origin} IS DISTINCT FROM 'ratings' AS given,

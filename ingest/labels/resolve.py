@@ -22,15 +22,18 @@ LABELS = {
     "account": ("users", "label"),
 }
 
+JUDGES = "aspect IS DISTINCT FROM 'other' AND coalesce(value, original) NOTNULL"
+"""In SQL, whether a rating can bear on a label."""
+
 
 def judgements(store: Store) -> pa.Table:
     """The ratings with the `node` that each judges, its `topic` (the aspect) and its `meaning`."""
     ratings = sql(
-        """SELECT *, coalesce(article, source, "user") AS node,
+        f"""SELECT *, coalesce(article, source, "user") AS node,
                   coalesce(aspect, CASE WHEN article NOTNULL THEN 'veracity'
                                         WHEN source ISNULL THEN 'account' END) AS asked,
                   coalesce(status, 'currently_rated_helpful') = 'currently_rated_helpful' AS stands
-           FROM ratings WHERE aspect IS DISTINCT FROM 'other' AND coalesce(value, original) NOTNULL""",
+           FROM ratings WHERE {JUDGES}""",
         ratings=store.read("ratings"),
     )
     own = {(row["aspect"], plain(row["original"])): row["value"] for row in store.read("wordings").to_pylist()}

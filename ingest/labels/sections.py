@@ -3,8 +3,11 @@
 import re
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from graphdb.sql import sql
 from graphdb.store import Store
+from ingest.labels.resolve import JUDGES
 from ingest.urls import canonical_url, source_of
 
 
@@ -19,10 +22,16 @@ def _place(url: str) -> str:
     return re.split("[?#]", canonical_url(url) or "")[0].partition("://")[2].rstrip("/").lower()
 
 
-def move_to_sections(store: Store, rated: list[str]) -> None:
-    """Give each article whose source came from its address the longest rated host and path that it lies under."""
-    sections = {id: domain for id in rated if (domain := source_of(id)) and domain != id}
-    articles = store.read("articles", ["id", "url", "source"], {"source": [*sections, *set(sections.values())]})
+def move_to_sections(store: Store, ids: pa.ChunkedArray | None = None) -> None:
+    """Give these articles, or all, the longest rated host and path that each lies under in place of its domain."""
+    if ids is not None and not len(ids):
+        return
+    ratings = store.read("ratings", ["source", "aspect", "value", "original"])
+    rated = sql(f"SELECT DISTINCT source FROM ratings WHERE source NOTNULL AND {JUDGES}", ratings=ratings)["source"]
+    sections = {id: domain for id in rated.to_pylist() if (domain := source_of(id)) and domain != id}
+    outlets = pa.array([*sections, *set(sections.values())], pa.string())
+    articles = store.read("articles", ["id", "url", "source"], {"source": outlets} if ids is None else {"id": ids})
+    articles = articles.filter(pc.is_in(articles["source"], outlets))
     moved = {}
     for id, url, source in zip(*articles.drop_null().to_pydict().values(), strict=True):
         host, *path = _place(url).split("/")

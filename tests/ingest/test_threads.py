@@ -1,6 +1,7 @@
 import json
 import random
 from contextlib import nullcontext
+from dataclasses import replace
 
 import pyarrow as pa
 import pytest
@@ -154,6 +155,7 @@ def test_a_load_that_broke_off_outside_a_transaction_is_completed_by_running_it_
         patch.setattr(store, "_run", lambda *arguments: (next(allowed), run(*arguments)))
         with pytest.raises(StopIteration):
             load_files(store, [path])
+    store._save_state(replace(store.state(), unfinished=["load"]))
     load_files(store, [path])
     assert rows("engagements", "post_id article stance delay", store) == edges_by_walking(posts)
 

@@ -108,7 +108,7 @@ def test_a_run_that_breaks_off_is_made_good(any_workspace, load, monkeypatch):
 
     load(any_workspace, articles=ARTICLES, posts=POSTS[:4])
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
-        patch.setattr(labelling, "rebuild_threads", interrupt)
+        patch.setattr(labelling, "restate_edges", interrupt)
         any_workspace.stance(effort="fast")
     assert read_now(any_workspace, effort="fast") == 4
     assert edges(any_workspace)["denial"][0] == "deny"
