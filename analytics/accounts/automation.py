@@ -16,8 +16,10 @@ def automation_signs(posts: pa.Table) -> pa.Table:
     - `repeats`: how often it posted its most used text
     """
     return sql(
-        """WITH busy AS (FROM posts WHERE kind <> 'report' AND "user" IN (
-                   SELECT "user" FROM posts GROUP BY ALL HAVING count(*) >= $fewest)),
+        """WITH busy AS (SELECT "user", created_at,
+                                if(kind <> 'repost' AND length(text) >= 20, hash(text), NULL) AS said
+                         FROM posts WHERE kind <> 'report' AND "user" IN (
+                             SELECT "user" FROM posts GROUP BY ALL HAVING count(*) >= $fewest)),
            timed AS (SELECT "user" AS id, epoch_us(created_at) // 1000000 AS second FROM busy
                      WHERE created_at IS NOT NULL),
            days AS (SELECT id, count(*) AS posts, count(DISTINCT second // 3600) AS hours FROM timed
@@ -32,7 +34,7 @@ def automation_signs(posts: pa.Table) -> pa.Table:
                       FROM gaps JOIN usual USING (id) GROUP BY id, "interval"),
            wording AS (SELECT id, max(uses) AS repeats
                        FROM (SELECT "user" AS id, count(*) AS uses FROM busy
-                             WHERE kind <> 'repost' AND length(text) >= 20 GROUP BY id, text) GROUP BY id)
+                             WHERE said IS NOT NULL GROUP BY id, said) GROUP BY id)
            FROM pace FULL JOIN rhythm USING (id) FULL JOIN wording USING (id)""",
         {"fewest": _FEWEST_POSTS},
         posts=posts.select(["user", "kind", "created_at", "text"]),

@@ -3,6 +3,7 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from graphdb.chains import PARENTS
 from graphdb.sql import sql
 from graphdb.store import Store
 from ingest.urls import canonical_url
@@ -36,17 +37,21 @@ def judged_stories(store: Store, ids: pa.ChunkedArray) -> pa.Table:
 
 
 def reactions(store: Store, engagements: pa.Table) -> pa.Table:
+    """The `sides_taken` in some of the store's edges."""
+    with store.reading():
+        posts = store.read("posts", ["id", *PARENTS], {"id": engagements["post_id"]})
+        parents = pc.coalesce(*posts.columns[1:])
+        above = store.read("engagements", ["post_id", "article", "stance"], {"post_id": parents.unique()})
+        return sides_taken(engagements, posts, above, citing_fact_checks(store))
+
+
+def sides_taken(edges: pa.Table, posts: pa.Table, above: pa.Table, checking: pa.Table) -> pa.Table:
     """The edges that take a side, each with whether it `spreads` its story and whether it `disputes` it.
 
     Only `share` and `support` spread, and not where they pass on or second a post that denies or questions the story,
     come with a link to a fact-check, or come from an account that also denies or questions it.
+    `above` has the edges of the posts' parents, and `checking` the posts with such a link.
     """
-    sided = engagements.filter(pc.is_in(engagements["stance"], pa.array(["share", "support", "deny", "query"])))
-    with store.reading():
-        posts = store.read("posts", ["id", "repost_of", "quote_of", "reply_to"], {"id": sided["post_id"]})
-        parents = pc.coalesce(*posts.columns[1:])
-        above = store.read("engagements", ["post_id", "article", "stance"], {"post_id": parents.unique()})
-        checking = _citing_fact_checks(store)
     return sql(
         """WITH marked AS (
                SELECT sided.*, sided.stance IN ('deny', 'query') AS disputes,
@@ -54,21 +59,22 @@ def reactions(store: Store, engagements: pa.Table) -> pa.Table:
                                               OR stance_origin = 'predicted'), false)
                       OR coalesce((sided.stance = 'share' OR stance_origin = 'predicted')
                                   AND (post_id IN (FROM checking) OR repost_of IN (FROM checking)), false) AS excused
-               FROM sided LEFT JOIN posts ON post_id = id
+               FROM (FROM edges WHERE stance IN ('share', 'support', 'deny', 'query')) AS sided
+               LEFT JOIN posts ON post_id = id
                LEFT JOIN (SELECT DISTINCT post_id AS parent, article AS story, true AS objection FROM above
                           WHERE stance IN ('deny', 'query'))
                     ON parent = coalesce(repost_of, quote_of, reply_to) AND story = sided.article)
            SELECT * EXCLUDE (excused),
                   NOT excused AND NOT bool_or(disputes) OVER (PARTITION BY "user", article) AS spreads
            FROM marked""",
-        sided=sided,
+        edges=edges,
         posts=posts,
         above=above,
         checking=checking,
     )
 
 
-def _citing_fact_checks(store: Store) -> pa.Table:
+def citing_fact_checks(store: Store) -> pa.Table:
     """The posts that link to a page on which an article was rated."""
     ratings = store.read("ratings", ["url", "article"]).drop_null()
     urls = [canonical_url(url) for url in ratings["url"].unique().to_pylist()]

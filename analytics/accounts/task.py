@@ -65,7 +65,7 @@ def score_accounts(
 
 def _measure(store: Store, graph: Graph, *, embed: bool) -> Accounts:
     with step("Measuring what each account does"):
-        signals = account_signals(store, graph, cluster_members(store, graph))
+        signals = account_signals(store, cluster_members(store, graph))
         embeddings = store.read("users", ["id", "embedding"], None if embed else {"id": []}).drop_null()
     return Accounts(signals, embeddings, _embedded_by(store))
 

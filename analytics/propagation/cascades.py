@@ -4,6 +4,9 @@ import numpy as np
 import pyarrow as pa
 
 from analytics.freshness import is_current
+from graphdb.chains import PARENTS
+from graphdb.memory import release_memory
+from graphdb.places import numbered
 from graphdb.progress import step
 from graphdb.runs import Run
 from graphdb.sql import sql
@@ -31,11 +34,17 @@ def refresh_cascades(store: Store) -> None:
     with step("Measuring cascades"):
         with store.reading():
             run = Run("score", "cascade", "observed edges", store.state().data_version)
-            forest, about = Forest.around(store, None), store.read("about")
             articles = store.read("articles", ["id", "published_at"])
             engagements = store.read("engagements", ["user", "article", "post_id", "created_at", "delay"])
-        shapes = _shapes(cascade_trees(cascade_members(forest, about, engagements)))
-        store.write_results(run, {"articles": _measures(articles, engagements, shapes)})
+            engagements = numbered(engagements, store.read("users", ["id"])["id"], "user")
+            engagements = numbered(engagements, articles["id"], "article")
+            about = numbered(store.read("about"), articles["id"], "article")
+            forest = Forest(store.read("posts", ["id", "kind", "user", *PARENTS]), whole=True)
+        members = cascade_members(forest, about, engagements)
+        del forest
+        engagements = engagements.append_column("has_post", engagements["post_id"].is_valid()).drop_columns("post_id")
+        release_memory()
+        store.write_results(run, {"articles": _measures(articles, engagements, _shapes(cascade_trees(members)))})
 
 
 def cascade_members(forest: Forest, about: pa.Table, engagements: pa.Table) -> pa.Table:
@@ -43,25 +52,23 @@ def cascade_members(forest: Forest, about: pa.Table, engagements: pa.Table) -> p
 
     Posts of deleted authors have no stance edge, but are links in the chain all the same.
     """
-    posts = pa.table(
-        {
-            "place": forest.places,
-            "parent": np.where(forest.root == forest.places, forest.places, forest.parent),
-            "root": forest.root,
-            "id": forest.posts["id"],
-            "authorless": forest.posts["user"].is_null(),
-        }
-    ).filter(~forest.is_report)
-    return sql(
-        """WITH owners AS (SELECT article, place, parent FROM about JOIN posts ON post = id)
-           FROM owners
-           UNION SELECT article, place, parent FROM engagements JOIN posts ON post_id = id
-           UNION SELECT article, posts.place, posts.parent FROM posts JOIN owners ON root = owners.place
-                 WHERE authorless""",
-        posts=posts,
-        about=about,
-        engagements=engagements,
+    owners = pa.table({"article": about["article"], "place": forest.place_of(about["post"])})
+    owners = owners.filter(np.append(~forest.is_report, False)[owners["place"]])
+    authorless = np.flatnonzero(forest.posts["user"].is_null().to_numpy()).astype(np.int32)
+    below = sql(
+        "SELECT article, posts.place FROM posts JOIN owners ON root = owners.place",
+        posts=pa.table({"place": authorless, "root": forest.root[authorless]}),
+        owners=owners,
     )
+    engaging = pa.table({"article": engagements["article"], "place": forest.place_of(engagements["post_id"])})
+    found = pa.concat_tables([owners, below.cast(owners.schema), engaging])
+    found = found.filter(np.append(~forest.is_report, False)[found["place"]])
+    articles = found["article"].combine_chunks().dictionary_encode()
+    keys = np.sort(articles.indices.to_numpy().astype(np.int64) << 32 | found["place"].to_numpy())
+    keys = keys[np.diff(keys, prepend=-1) != 0]
+    place = keys.astype(np.int32)
+    parent = np.where(forest.root[place] == place, place, forest.parent[place])
+    return pa.table({"article": articles.dictionary.take(keys >> 32), "place": place, "parent": parent})
 
 
 def cascade_trees(members: pa.Table) -> pa.Table:
@@ -71,8 +78,8 @@ def cascade_trees(members: pa.Table) -> pa.Table:
     """
     article = members["article"].combine_chunks().dictionary_encode().indices.to_numpy().astype(np.int64) << 32
     keys, parent_keys = article | members["place"].to_numpy(), article | members["parent"].to_numpy()
-    order = np.argsort(keys)
-    found = order[np.searchsorted(keys, parent_keys, sorter=order).clip(max=len(keys) - 1)]
+    order = np.argsort(keys, kind="stable")
+    found = order[np.searchsorted(keys[order], parent_keys).clip(max=len(keys) - 1)]
     parent = np.where(keys[found] == parent_keys, found, np.arange(len(keys)))
     root, depth, below = _tree_figures(parent)
     place = members["place"]
@@ -106,19 +113,20 @@ def _tree_figures(parent: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarra
 
 
 def _measures(articles: pa.Table, engagements: pa.Table, shapes: pa.Table) -> pa.Table:
+    """The other tables name an article by its row."""
     return sql(
-        """WITH counts AS (SELECT article AS id, count(*) FILTER (post_id IS NULL) AS without_post,
+        """WITH counts AS (SELECT article AS id, count(*) FILTER (NOT has_post) AS without_post,
                                   min(created_at) AS first_seen FROM engagements GROUP BY ALL),
                 arrivals AS (SELECT id, "user", min(coalesce(delay, greatest(
                                         epoch(created_at) - epoch(coalesce(published_at, first_seen)), 0))) AS delay
                              FROM engagements JOIN articles ON article = id JOIN counts USING (id)
                              WHERE delay IS NOT NULL OR created_at IS NOT NULL GROUP BY ALL),
                 earliest AS (SELECT id, min(delay, 100) AS delays FROM arrivals GROUP BY id)
-           SELECT id, coalesce(size, 0) + coalesce(without_post, 0) AS cascade_size, depth AS cascade_depth,
-                  breadth AS cascade_breadth, virality AS structural_virality,
+           SELECT name AS id, coalesce(size, 0) + coalesce(without_post, 0) AS cascade_size,
+                  depth AS cascade_depth, breadth AS cascade_breadth, virality AS structural_virality,
                   delays[10] AS seconds_to_10_accounts, delays[100] AS seconds_to_100_accounts
            FROM articles LEFT JOIN shapes USING (id) LEFT JOIN counts USING (id) LEFT JOIN earliest USING (id)""",
-        articles=articles,
+        articles=pa.table([*articles.columns, np.arange(len(articles))], ["name", "published_at", "id"]),
         engagements=engagements,
         shapes=shapes,
     )

@@ -87,7 +87,7 @@ class PairStance(TextDetector):
 
     @cached_property
     def _entailment(self) -> Entailment:
-        return Entailment()
+        return Entailment(device=self.device)
 
     def _pairs(self, headlines: np.ndarray, bodies: np.ndarray) -> Pairs:
         return Pairs(headlines.tolist(), bodies.tolist(), self._encoder)

@@ -19,7 +19,7 @@ _SAID = ("stance", "stance_origin", "sentiment")
 
 
 class Edges:
-    """The stance edges that follow from a forest, and from what its posts are `about`: `place`, `article`, `is_claim`."""
+    """The stance edges that follow from a forest and from its `claims.subjects`."""
 
     def __init__(self, store: Store, forest: Forest, about: pa.Table) -> None:
         self._store, self._forest, self.about = store, forest, about.sort_by("place").combine_chunks()

@@ -37,15 +37,10 @@ class Forest:
         return store.read(table, columns, None if self.whole else {by: self.posts["id"]})
 
     @classmethod
-    def of(cls, store: Store, ids: pa.ChunkedArray | None = None) -> "Forest":
-        """These posts, which must include their ancestors; by default, every post."""
-        return cls(store.read("posts", _COLUMNS, None if ids is None else {"id": ids}), whole=ids is None)
-
-    @classmethod
     def around(cls, store: Store, ids: pa.ChunkedArray | None) -> "Forest":
         """These posts, all below them and all above those; or every post, where that is cheaper."""
         posts = None if ids is None else relatives(store, ids, _COLUMNS)
-        return cls.of(store) if posts is None else cls(posts, whole=False)
+        return cls(store.read("posts", _COLUMNS) if posts is None else posts, whole=posts is None)
 
 
 def _parents(posts: pa.Table) -> tuple[np.ndarray, pa.ChunkedArray]:

@@ -110,7 +110,7 @@ def test_a_run_that_breaks_off_is_made_good(any_workspace, load, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
         patch.setattr(labelling, "restate_edges", interrupt)
         any_workspace.stance(effort="fast")
-    assert read_now(any_workspace, effort="fast") == 4
+    assert any_workspace.stance(effort="fast")["posts"].sum() == 4
     assert edges(any_workspace)["denial"][0] == "deny"
 
 
