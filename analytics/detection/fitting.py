@@ -15,7 +15,6 @@ from gnn.detector import Detector
 from gnn.ranks.jobs import leading, together
 from graphdb.errors import ModelError
 from graphdb.graph import Graph
-from graphdb.schema import TABLES
 from graphdb.store import Store
 
 FEWEST_LABELS = 5
@@ -79,7 +78,5 @@ def fit(
 def _fit_in_step(
     store: Store, recipe: dict[str, Any], labels: pa.Table, extras: dict[str, Any]
 ) -> tuple[Detector, dict[str, Any]]:
-    whole, detector = Graph(store), new_detector(**recipe)
-    # Members of a cluster may give their rows in different orders, and the ranks must number them alike.
-    graph = Graph(store, lambda table: whole.pull(table).sort_by([(key, "ascending") for key in TABLES[table].key]))
-    return detector, detector.fit(graph, labels, find_task(recipe["task"]).classes, **extras)
+    detector = new_detector(**recipe)
+    return detector, detector.fit(Graph(store), labels, find_task(recipe["task"]).classes, **extras)

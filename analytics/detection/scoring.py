@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 
+import msgspec
 import pyarrow as pa
 
 from analytics.detection.fitting import missing_labels
@@ -10,6 +11,7 @@ from analytics.detection.registry import ARTICLE_TASKS, find_task
 from analytics.detection.task import Task
 from analytics.detection.training import labels_digest, leading_run, load_detector, train, trained_run
 from analytics.verdicts import apply_queued_verdicts
+from gnn.ranks.jobs import leading, share_out
 from graphdb.errors import InputError, NotFoundError
 from graphdb.graph import Graph, nearby
 from graphdb.pending import pending, settle
@@ -45,7 +47,11 @@ def score(
         return TABLES[spec.table].arrow_schema(["id"]).empty_table()
 
     with step(f"Scoring {len(wanted):,} {spec.table}"):
-        results = _scored(store, wanted, whole=whole, embed=embed, device=device, run=trained)
+        # Of several ranks, only the first may read the whole graph, and only to embed every account and source.
+        first = {"whole": whole and (embed or not leading())}
+        options = {"store": store, "run": trained, "whole": False, "embed": embed, "device": device}
+        shares = share_out(_scored, pa.table({"id": wanted}), on_first=first, **options)
+    results = {name: pa.concat_tables(share[name] for share in shares if name in share) for name in shares[0]}
     run = Run("score", task, trained.model, data_version, {"whole": whole}, {"items": len(wanted)}, trained.id)
     with step("Writing the scores back"):
         store.write_results(run, results, replace=whole)
@@ -55,8 +61,9 @@ def score(
     return rows.drop_columns("embedding").sort_by("id") if embed else rows
 
 
-def _scored(store: Store, ids: pa.Array, *, run: Run, whole: bool, embed: bool, device: str) -> dict[str, pa.Table]:
-    """The tables to write back for these items."""
+def _scored(store: Store, items: pa.Table, run: Run, *, whole: bool, embed: bool, device: str) -> dict[str, pa.Table]:
+    """The tables to write back for these items. Under torchrun, each rank does this for its share."""
+    ids, run = items["id"].combine_chunks(), msgspec.convert(run, Run)  # It reaches other ranks as a dictionary.
     spec, detector = find_task(run.task), load_detector(store, run, device=device)
     graph = Graph(store) if whole else nearby(store, lambda graph: detector.neighbourhood(graph, ids))
     prediction = detector.predict(graph, ids, embed=embed)

@@ -63,23 +63,29 @@ def lead(work: Callable[[], Result], store_at: Callable[[str], Store]) -> Result
 
 def together(job: Callable[..., Result], **arguments: Any) -> Result:
     """Run a job on every rank in step, so that training and encoding within it are shared. Returns rank 0's result."""
-    return _hand_out("in step", job, arguments) if leading() else job(**arguments)
+    return _hand_out("in step", job, arguments, arguments) if leading() else job(**arguments)
 
 
-def share_out(job: Callable[..., Result], items: Any, **arguments: Any) -> list[Result]:
-    """Run a job on each rank with its own share of a list or table as `items`. Returns the results in order."""
+def share_out(
+    job: Callable[..., Result], items: Any, *, on_first: dict[str, Any] | None = None, **arguments: Any
+) -> list[Result]:
+    """Run a job on each rank with its own share of a list or table as `items`. Returns the results in order.
+
+    `on_first` replaces some arguments on rank 0, or in the only process.
+    """
     arguments["items"] = items
-    return _hand_out("apart", job, arguments) if leading() else [job(**arguments)]
+    own = arguments | (on_first or {})
+    return _hand_out("apart", job, arguments, own) if leading() else [job(**own)]
 
 
-def _hand_out(role: Role, job: Callable[..., Any], arguments: dict[str, Any]) -> Any:
+def _hand_out(role: Role, job: Callable[..., Any], arguments: dict[str, Any], own: dict[str, Any]) -> Any:
     location = arguments["store"].location if "store" in arguments else None
     sent = {name: value for name, value in arguments.items() if name != "store"}
     order = {"job": f"{job.__module__}:{job.__name__}", "role": role, "location": location, "arguments": sent}
     link = _link()
     link.from_first("order", order)
     with link.failing_as_one():
-        return _run(link, role, job, arguments)
+        return _run(link, role, job, own)
 
 
 def _serve(link: Link, store_at: Callable[[str], Store]) -> Any:
