@@ -1,9 +1,9 @@
 """Checked settings for a model, which reach it from the command line as untyped values."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import Field, dataclass, field, fields
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from graphdb.errors import InputError
 
@@ -11,6 +11,11 @@ from graphdb.errors import InputError
 def between(default: Any, lowest: float, highest: float = math.inf) -> Any:
     """A numeric setting, or a tuple of them, with its bounds included."""
     return field(default=default, metadata={"bounds": (lowest, highest)})
+
+
+def one_of(default: str, choices: Collection[str]) -> Any:
+    """A setting that takes one of a few names."""
+    return field(default=default, metadata={"choices": choices})
 
 
 def fixed(value: Any) -> Any:
@@ -22,8 +27,12 @@ def fixed(value: Any) -> Any:
 class Settings:
     """Subclasses give each setting a default, whose type a user's value must have."""
 
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+    """For each choice of a setting called `preset`, the values of settings that are not given."""
+
     @classmethod
     def of(cls, values: Mapping[str, Any]) -> Self:
+        values = {**cls.presets.get(str(values.get("preset")), {}), **values}
         known = {setting.name: setting for setting in fields(cls) if setting.init}
         if unknown := sorted(set(values) - set(known)):
             raise InputError(f"This model has no setting '{unknown[0]}'; it has {', '.join(known)}.")
@@ -54,4 +63,6 @@ def _checked(setting: Field, value: Any, example: Any) -> Any:
             valid, wanted = isinstance(value, str), "a name"
     if not valid:
         raise InputError(f"The setting {setting.name} takes {wanted}, not {value!r}.")
+    if value not in (choices := setting.metadata.get("choices", [value])):
+        raise InputError(f"The setting {setting.name} cannot be '{value}'. Choose from {', '.join(choices)}.")
     return value

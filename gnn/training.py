@@ -13,7 +13,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from gnn.checkpoint import Checkpoint
+from gnn.checkpoint import next_checkpoint
 from gnn.device import half_precision
 from gnn.ranks.jobs import in_step
 from gnn.ranks.rows import average_gradients, sharing_rows
@@ -83,7 +83,6 @@ def train(
     validate: Callable[[], float] | None,
     seed: int,
     description: str,
-    checkpoint: Checkpoint | None = None,
     carried: dict[str, Tensor] | None = None,
 ) -> Outcome:
     """Train `model` on the device where it is, and leave it in evaluation mode with its best weights.
@@ -93,15 +92,14 @@ def train(
     adversarial training does; those gradients are added, and a detached term is only reported.
     `validate` scores held-out data, higher being better. Without it, the last epoch is kept.
 
-    Each epoch's randomness follows from `seed` and its number, so a run that resumes from `checkpoint`
+    Each epoch's randomness follows from `seed` and its number, so a run that resumes (see `resumable`)
     ends exactly as an unbroken one would, provided that the callbacks draw only on their generator and PyTorch's,
     and keep in `carried` whatever they take from one epoch to the next.
 
-    Ranks that are in step share the layers that the model passes through `by_rows`. Rank 0 keeps the checkpoint.
+    Ranks that are in step share the layers that the model passes through `by_rows`. Only rank 0 has a checkpoint.
     """
     state = _State(model, optimizer, schedule, {} if carried is None else carried)
-    if state.link and state.link.rank:
-        checkpoint = None
+    checkpoint = next_checkpoint(model) if schedule.epochs > 1 else None
     saved = checkpoint.read() if checkpoint else None
     if state.link and (sent := state.link.from_first("checkpoint", saved and to_bytes(saved))):
         saved = from_bytes(sent)

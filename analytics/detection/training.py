@@ -11,6 +11,7 @@ import pyarrow as pa
 from analytics.detection.fitting import Lesson, fit
 from analytics.detection.registry import ARTICLE_TASKS, find_model, find_task
 from analytics.verdicts import apply_queued_verdicts
+from gnn.checkpoint import resumable
 from gnn.detector import Detector
 from graphdb.errors import NotFoundError
 from graphdb.graph import Graph
@@ -34,7 +35,8 @@ def train(
     with store.reading():
         data_version, labels = store.state().data_version, spec.labels(store).sort_by("id")
     lesson = Lesson(store, spec, Graph(store), labels)
-    detector, measured = fit(lesson, model, settings, seed=seed, device=device, shared=True)
+    with resumable(store.cache_folder(), data_version, task, model, dict(settings or {}), seed, labels_digest(labels)):
+        detector, measured = fit(lesson, model, settings, seed=seed, device=device, shared=True)
     metrics = measured | {"labels": len(labels), "labels_digest": labels_digest(labels)}
     run = Run("train", task, model, data_version, detector.settings() | {"seed": seed}, metrics)
     save_model(store, run, detector.save())

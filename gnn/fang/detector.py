@@ -8,7 +8,6 @@ import numpy as np
 import pyarrow as pa
 import torch
 
-from gnn.checkpoint import Checkpoint
 from gnn.detector import Prediction
 from gnn.device import resolve_device
 from gnn.fang.content import ContentReader
@@ -75,7 +74,6 @@ class FangDetector:
             logits = check.run(network, content).logits
             return -torch.nn.functional.cross_entropy(logits, torch.from_numpy(targets[1, validation])).item()
 
-        recipe = (self.name, self.settings(), self.classes, [list(weight.shape) for weight in network.parameters()])
         outcome = train(
             network,
             torch.optim.Adam(network.parameter_groups(settings.weight_decay), settings.learning_rate, fused=True),
@@ -86,7 +84,6 @@ class FangDetector:
             validate=validate if len(validation) and settings.news_loss else None,
             seed=self._seed,
             description=f"Training {self.name}",
-            checkpoint=Checkpoint(graph.cache_folder, *recipe, targets, social.surroundings()),
             carried=objective.carried,
         )
         return {"training_articles": len(training), "validation_articles": len(validation), **outcome.metrics()}

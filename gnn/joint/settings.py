@@ -1,11 +1,9 @@
 """The joint model's settings, and the paper's as a preset."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
-from gnn.settings import Settings, between
-from graphdb.errors import InputError
+from gnn.settings import Settings, between, one_of
 
 VARIANTS = ("single", "uniform", "enhanced")
 
@@ -25,14 +23,14 @@ PRESETS: dict[str, dict[str, Any]] = {
     },
 }
 
-_CHOICES = {"preset": PRESETS, "variant": VARIANTS, "inputs": ("sentences", "words"), "optimizer": ("adam", "adagrad")}
-
 
 @dataclass(frozen=True)
 class JointSettings(Settings):
-    preset: str = "best"
-    variant: str = "enhanced"
-    inputs: str = "sentences"
+    presets = PRESETS
+
+    preset: str = one_of("best", PRESETS)
+    variant: str = one_of("enhanced", VARIANTS)
+    inputs: str = one_of("sentences", ("sentences", "words"))
     """`sentences` is a sentence vector with cue words; `words` is TF-IDF over `vocabulary` words."""
     encoder: str = "auto"
     vocabulary: int = between(5_000, 1)
@@ -41,7 +39,7 @@ class JointSettings(Settings):
     """The claim and the posts or sentences after it. For stance, a longer thread is read in several parts."""
     claim_term: bool = True
     """Whether the rumour head reads the claim's state beside the last one, as the stance heads always do."""
-    optimizer: str = "adam"
+    optimizer: str = one_of("adam", ("adam", "adagrad"))
     learning_rate: float = between(3e-3, 0, 1)
     weight_decay: float = between(1e-5, 0, 1)
     batch_size: int = between(32, 1)
@@ -53,13 +51,3 @@ class JointSettings(Settings):
     """Draw the tasks equally often, even if that repeats a small corpus within an epoch."""
     epochs: int = between(20, 1)
     patience: int = between(4, 1)
-
-    @classmethod
-    def of(cls, values: Mapping[str, Any]) -> Self:
-        """A preset supplies the settings that are not given."""
-        return super().of(PRESETS.get(str(values.get("preset")), {}) | dict(values))
-
-    def __post_init__(self) -> None:
-        for name, choices in _CHOICES.items():
-            if getattr(self, name) not in choices:
-                raise InputError(f"There is no {name} '{getattr(self, name)}'. Choose from {', '.join(choices)}.")

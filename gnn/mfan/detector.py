@@ -9,7 +9,6 @@ import numpy as np
 import pyarrow as pa
 import torch
 
-from gnn.checkpoint import Checkpoint
 from gnn.detector import Prediction
 from gnn.device import resolve_device
 from gnn.labels import article_positions, class_numbers, positions, validation_rows
@@ -76,7 +75,6 @@ class MfanDetector:
             logits = torch.cat([network(batch).logits for batch in _passes(inputs, validation)])
             return -torch.nn.functional.cross_entropy(logits.cpu(), torch.from_numpy(targets[validation])).item()
 
-        recipe = ("MFAN", self.settings(), self.classes, [list(weight.shape) for weight in network.parameters()])
         outcome = train(
             network,
             torch.optim.AdamW(
@@ -89,7 +87,6 @@ class MfanDetector:
             validate=validate if len(validation) else None,
             seed=self._seed,
             description="Training MFAN",
-            checkpoint=Checkpoint(graph.cache_folder, *recipe, nodes, targets, weights, social.digests),
         )
         return {"training_articles": len(training), "validation_articles": len(validation), **outcome.metrics()}
 

@@ -85,10 +85,12 @@ class FineTuned(nn.Module):
             [weight for weight in self.parameters() if weight.requires_grad], tuning.learning_rate, fused=True
         )
         steps = tuning.epochs * math.ceil(len(learned) / tuning.batch_size)
-        rates = iter(np.interp(np.arange(steps) + 0.5, [0, _WARM_UP_SHARE * steps, steps], [0, 1, 0]))
+        rates = np.interp(np.arange(steps) + 0.5, [0, _WARM_UP_SHARE * steps, steps], [0, 1, 0])
+        carried = {"step": torch.tensor(0)}
 
         def losses(rows: np.ndarray, _: np.random.Generator) -> dict[str, Tensor]:
-            optimizer.param_groups[0]["lr"] = tuning.learning_rate * float(next(rates))
+            optimizer.param_groups[0]["lr"] = tuning.learning_rate * float(rates[int(carried["step"])])
+            carried["step"] += 1
             with half_precision(self._device):
                 logits = by_rows(lambda own: self(*_taken(texts, seconds, own))[0], rows)
             return {"class": loss(logits.float(), torch.as_tensor(targets[rows], device=self._device).long())}
@@ -105,6 +107,7 @@ class FineTuned(nn.Module):
             validate=validate if len(checked) else None,
             seed=self._seed,
             description=f"Fine-tuning {tuning.encoder}",
+            carried=carried,
         )
         return {"epochs": outcome.epochs, "best_epoch": outcome.best_epoch, "validation_macro_f1": outcome.best_score}
 

@@ -75,6 +75,8 @@ class NeuralClassifier(Classifier):
     def fitted(self, inputs: Tokens, course: Course) -> Self:
         settings, fitted = self.settings, copy(self)
         network = fitted._network = deepcopy(self._network)
+        if network.lstm:
+            network.lstm.flatten_parameters()  # Copying scatters the weights that cuDNN wants in one block.
         if not len(course.validation):
             stopping = course.given.folds(_STOPPING_FOLDS, self.seed) == 0
             course = replace(course, given=course.given[~stopping], validation=course.given[stopping])

@@ -1,10 +1,9 @@
 """WeFEND's settings, and the paper's as a preset."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
-from gnn.settings import Settings, between
+from gnn.settings import Settings, between, one_of
 from graphdb.errors import InputError
 
 NETWORKS = ("cnn", "lstm")
@@ -28,41 +27,33 @@ PRESETS: dict[str, dict[str, Any]] = {
     },
 }
 
-_CHOICES = {
-    "preset": PRESETS,
-    "reports": ("auto", "given", "replies"),
-    "annotator": CLASSIFIERS,
-    "detector": CLASSIFIERS,
-    "supervision": ("both", "labelled", "semi", "weak"),
-    "selection": ("all", "selector", "confidence", "random"),
-    "reward": ("auc", "accuracy"),
-}
-
 
 @dataclass(frozen=True)
 class WefendSettings(Settings):
-    preset: str = "best"
+    presets = PRESETS
 
-    reports: str = "auto"
+    preset: str = one_of("best", PRESETS)
+
+    reports: str = one_of("auto", ("auto", "given", "replies"))
     """`given` are posts of the kind `report`; `auto` takes `replies` where there is none."""
     reply_hours: float = between(0.0, 0)
     """Above 0, only replies known to have come this soon after the article count."""
     max_reports: int = between(100, 1)
 
-    annotator: str = "terms"
-    detector: str = "sentences"
+    annotator: str = one_of("terms", CLASSIFIERS)
+    detector: str = one_of("sentences", CLASSIFIERS)
     text_model: str = "auto"
-    supervision: str = "both"
+    supervision: str = one_of("both", ("both", "labelled", "semi", "weak"))
     soft: bool = True
     """Learn from the annotator's probability, the more the surer it is. Otherwise from the class that it favours."""
     weak_weight: float = between(1.0, 0.001, 1_000)
     even_losses: bool = False
     """Let the weak labels together weigh `weak_weight` times the given ones together, instead of one by one."""
 
-    selection: str = "selector"
+    selection: str = one_of("selector", ("all", "selector", "confidence", "random"))
     share: float = between(0.0, 0, 1)
     """What the confidence and random filters keep. At 0, as much as the selector does."""
-    reward: str = "auc"
+    reward: str = one_of("auc", ("auc", "accuracy"))
     rounds: int = between(1, 1, 1_000)
     bags: int = between(200, 1)
     bag_size: int = between(100, 2, 1_000)
@@ -83,14 +74,6 @@ class WefendSettings(Settings):
     epochs: int = between(12, 1)
     patience: int = between(3, 1)
 
-    @classmethod
-    def of(cls, values: Mapping[str, Any]) -> Self:
-        """A preset supplies the settings that are not given."""
-        return super().of(PRESETS.get(str(values.get("preset")), {}) | dict(values))
-
     def __post_init__(self) -> None:
-        for name, choices in _CHOICES.items():
-            if (value := getattr(self, name)) not in choices:
-                raise InputError(f"The setting {name} cannot be '{value}'. Choose from {', '.join(choices)}.")
         if self.supervision == "semi" and self.detector not in NETWORKS:
             raise InputError("The entropy penalty of supervision=semi needs a network. Set detector to cnn or lstm.")

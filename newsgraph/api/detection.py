@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from gnn.ranks.jobs import lead
 from newsgraph.api.base import Area, to_frame
 from newsgraph.records import to_records
 
@@ -37,20 +39,27 @@ class DetectionArea(Area):
         seed: int = 0,
         device: str = "auto",
     ) -> pd.DataFrame:
-        """Fit a model, by default the task's best, and keep it in the store. Returns one row about the run."""
+        """Fit a model, by default the task's best, and keep it in the store. Returns one row about the run.
+
+        Under `torchrun` every rank must call this, and all get the table.
+        """
         from analytics.detection.training import describe_run, train
 
-        run = train(self.store, task=task, model=model, settings=settings, seed=seed, device=device)
-        return to_frame(describe_run(run))
+        fit = partial(train, self.store, task=task, model=model, settings=settings, seed=seed, device=device)
+        return to_frame(lead(lambda: describe_run(fit()), lambda _: self.store))
 
     def score(
         self, ids: str | Sequence[str] | None = None, *, task: str = "fake", new: bool = False, device: str = "auto"
     ) -> pd.DataFrame:
-        """Apply the task's model to every item, to those named or to the `new` ones, and write the results back."""
+        """Apply the task's model to every item, to those named or to the `new` ones, and write the results back.
+
+        Under `torchrun` every rank must call this, and all get the table.
+        """
         from analytics.detection.scoring import score
 
         named = [ids] if isinstance(ids, str) else ids
-        return to_frame(score(self.store, task=task, ids=named, new=new, device=device))
+        work = partial(score, self.store, task=task, ids=named, new=new, device=device)
+        return to_frame(lead(work, lambda _: self.store))
 
     def articles(self, *, limit: int | None = None, device: str = "auto") -> pd.DataFrame:
         """The stories, most likely fake first. Trains and scores first where that is missing or out of date."""

@@ -5,7 +5,7 @@ import torch
 from torch import nn
 
 from gnn import training
-from gnn.checkpoint import Checkpoint
+from gnn.checkpoint import resumable
 from gnn.labels import validation_rows
 from gnn.training import Schedule, seeded, shuffled_batches, train
 from graphdb.errors import ModelError
@@ -19,7 +19,7 @@ def _checkpoint_every_epoch(monkeypatch):
     monkeypatch.setattr(training, "_CHECKPOINT_SHARE", float("inf"))
 
 
-def run(schedule=Schedule(6, 6, averaging=0.9), *, stop_at=None, scores=None, checkpoint=None, seed=0):  # noqa: B008
+def run(schedule=Schedule(6, 6, averaging=0.9), *, stop_at=None, scores=None, seed=0):  # noqa: B008
     """Returns the weights, the outcome, the number of steps taken and the weights at each validation."""
     with seeded(0):
         model = nn.Sequential(nn.Linear(2, 8), nn.BatchNorm1d(8), nn.Dropout(0.3), nn.Linear(8, 1))
@@ -47,7 +47,6 @@ def run(schedule=Schedule(6, 6, averaging=0.9), *, stop_at=None, scores=None, ch
         validate=validate,
         seed=seed,
         description="Training",
-        checkpoint=checkpoint,
     )
     return weights(), outcome, len(steps), validated
 
@@ -65,30 +64,34 @@ def test_the_seed_decides_the_result_and_the_callers_generator_is_left_alone():
     assert torch.get_rng_state().equal(before)
 
 
+def resumed(folder, inputs="same", **options):
+    with resumable(folder, inputs):
+        return run(**options)
+
+
 def test_an_interrupted_run_resumes_and_ends_as_an_unbroken_one(tmp_path):
-    checkpoint = Checkpoint(tmp_path, "model", np.arange(3))
     with pytest.raises(KeyboardInterrupt):
-        run(stop_at=15, checkpoint=checkpoint)
-    assert Checkpoint(tmp_path, "model", np.arange(4)).read() is None
-    weights, outcome, steps, _ = run(checkpoint=checkpoint)
+        resumed(tmp_path, stop_at=15)
+    assert resumed(tmp_path, "other")[2] == 24
+    weights, outcome, steps, _ = resumed(tmp_path)
     assert steps == 12
     assert weights.equal(run()[0])
     assert outcome == run()[1]
-    assert not list(checkpoint.file.parent.iterdir())
+    assert not list((tmp_path / "checkpoints").iterdir())
 
 
 def test_a_damaged_checkpoint_means_a_fresh_start(tmp_path, caplog):
-    checkpoint = Checkpoint(tmp_path)
     with pytest.raises(KeyboardInterrupt):
-        run(stop_at=15, checkpoint=checkpoint)
-    checkpoint.file.write_bytes(checkpoint.file.read_bytes()[:-4] + b"oops")
-    assert run(checkpoint=checkpoint)[0].equal(run()[0])
+        resumed(tmp_path, stop_at=15)
+    [file] = (tmp_path / "checkpoints").iterdir()
+    file.write_bytes(file.read_bytes()[:-4] + b"oops")
+    assert resumed(tmp_path)[0].equal(run()[0])
     assert "damaged" in caplog.text
 
 
 def test_an_unwritable_cache_warns_once_and_training_goes_on(tmp_path, caplog):
     (tmp_path / "checkpoints").touch()
-    assert run(checkpoint=Checkpoint(tmp_path))[0].equal(run()[0])
+    assert resumed(tmp_path)[0].equal(run()[0])
     assert caplog.text.count("Cannot write") == 1
 
 

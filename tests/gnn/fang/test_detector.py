@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.metrics import roc_auc_score
 
+from gnn.checkpoint import resumable
 from gnn.fang.detector import FangDetector
 from graphdb.errors import InputError, ModelError, NotFoundError
 from graphdb.graph import Graph
@@ -53,12 +54,10 @@ def test_an_interrupted_fit_resumes_and_gives_the_same_model(store, load, fitted
     graph, labels = load(store)
     unbroken = fitted(graph, labels).save()
     token = listener.set(interrupt)
-    with pytest.raises(KeyboardInterrupt):
+    with pytest.raises(KeyboardInterrupt), resumable(store.cache_folder()):
         fitted(graph, labels)
     listener.reset(token)
-    with caplog.at_level("INFO", "newsgraph"):
-        fitted(graph, labels[:40])
-        assert "resuming" not in caplog.text
+    with caplog.at_level("INFO", "newsgraph"), resumable(store.cache_folder()):
         assert fitted(graph, labels).save() == unbroken
         assert "resuming after epoch 1" in caplog.text
 

@@ -51,7 +51,6 @@ def test_two_ranks_on_neo4j_train_and_score_as_one_process_does(neo4j_db, tmp_pa
         workspace.ingest(files)
         alone = runpy.run_path(str(SCRIPT))["learn"](workspace)
     for model, probabilities in alone["probabilities"].items():
-        print(model, np.abs(np.subtract(first["probabilities"][model], probabilities)).max())
         np.testing.assert_allclose(first["probabilities"][model], probabilities, atol=1e-3, err_msg=model)
     for kind, count in alone["work"].items():
         assert first["work"][kind] + second["work"][kind] == count
