@@ -17,6 +17,7 @@ from analytics.evaluation.metrics import Scored, summarise
 from analytics.evaluation.protocol import Protocol
 from analytics.evaluation.similar import similar_sets
 from analytics.evaluation.splits import Fold, make_folds
+from gnn.detector import Detector
 from graphdb.errors import InputError, ModelError
 from graphdb.graph import Graph
 from graphdb.progress import step
@@ -68,6 +69,9 @@ class Trial:
             held_out = np.flatnonzero(np.isin(sets, sets[fold.test]))
         return Lesson(self.store, self.task, graph, labels, self.ids(held_out), fold.cut)
 
+    def fitted(self, fold: Fold, model: str, settings: Mapping[str, Any] | None, device: str) -> Detector:
+        return fit(self.lesson(fold), model, settings, seed=self.protocol.seed + fold.repeat, device=device)[0]
+
     def run(self, model: str, settings: Mapping[str, Any] | None = None, *, device: str = "auto") -> Scored:
         """Fit a model or a baseline afresh in each fold, and predict that fold's test part."""
 
@@ -75,8 +79,7 @@ class Trial:
             if model in BASELINES:
                 train, test = self.items.iloc[fold.train], self.items.iloc[fold.test]
                 return BASELINES[model](train, test.drop(columns=["label", "target"]), len(self.task.classes))
-            detector, _ = fit(self.lesson(fold), model, settings, seed=self.protocol.seed + fold.repeat, device=device)
-            return detector.predict(self.graph, self.ids(fold.test)).probabilities
+            return self.fitted(fold, model, settings, device).predict(self.graph, self.ids(fold.test)).probabilities
 
         return self.collect(model, predict)
 

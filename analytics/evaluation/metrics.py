@@ -4,7 +4,7 @@ Every metric takes `weights` of shape (draws, items) and gives one value for eac
 figure itself, and a row of resampling counts is one bootstrap draw.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,20 +33,35 @@ def summarise(scored: Scored, classes: Sequence[str], groups: np.ndarray, seed: 
 
     The 95% intervals resample `groups` (a number for each item), the same way in every repeat.
     """
-    figures = {name: float(values[0]) for name, values in _figures(scored, classes, None).items()}
-    distinct, unit = np.unique(groups[scored.item], return_inverse=True)
-    random, even = np.random.default_rng(seed), np.full(len(distinct), 1 / len(distinct))
-    draws = [
-        _figures(scored, classes, random.multinomial(len(distinct), even, _DRAWS_AT_ONCE)[:, unit].astype(float))
-        for _ in range(_DRAWS // _DRAWS_AT_ONCE)
-    ]
+    once = np.ones((1, len(scored.item)))
+    figures = {name: float(values[0]) for name, values in _figures(scored, classes, once).items()}
+    draws = [_figures(scored, classes, weights) for weights in bootstrap(groups[scored.item], seed)]
     row: dict[str, float] = {}
     for name in _WITH_INTERVAL:
-        values = np.concatenate([draw[name] for draw in draws])
-        values = values[np.isfinite(values)]
-        low, high = np.percentile(values, [2.5, 97.5]) if len(values) else (np.nan, np.nan)
-        row |= {name: figures[name], f"{name}_low": float(low), f"{name}_high": float(high)}
+        row |= with_interval(name, figures[name], np.concatenate([draw[name] for draw in draws]))
     return row | figures
+
+
+def bootstrap(groups: np.ndarray, seed: int) -> Iterator[np.ndarray]:
+    """Batches of `weights` that resample whole groups, given each row's group."""
+    distinct, unit = np.unique(groups, return_inverse=True)
+    random, even = np.random.default_rng(seed), np.full(len(distinct), 1 / len(distinct))
+    for _ in range(_DRAWS // _DRAWS_AT_ONCE):
+        yield random.multinomial(len(distinct), even, _DRAWS_AT_ONCE)[:, unit].astype(float)
+
+
+def with_interval(name: str, figure: float, draws: np.ndarray) -> dict[str, float]:
+    """A figure, and the ends of the middle 95% of the draws in which it is defined."""
+    draws = draws[np.isfinite(draws)]
+    low, high = np.percentile(draws, [2.5, 97.5]) if len(draws) else (np.nan, np.nan)
+    return {name: float(figure), f"{name}_low": float(low), f"{name}_high": float(high)}
+
+
+def fold_auc(scored: Scored, weights: np.ndarray) -> np.ndarray:
+    """The mean of the folds' AUCs. Where every fold holds one class, only the pooled predictions can be ranked."""
+    area = _mean_of_known([auc(*part) for part in _parts(scored, scored.fold, weights)])
+    unknown = np.isnan(area)
+    return np.where(unknown, auc(scored.target, scored.probabilities, weights), area) if unknown.any() else area
 
 
 def quick_figures(target: np.ndarray, probabilities: np.ndarray) -> dict[str, float]:
@@ -88,18 +103,15 @@ def reliability(target: np.ndarray, probabilities: np.ndarray) -> tuple[np.ndarr
     return stated, target == named, np.minimum((stated * CALIBRATION_BINS).astype(int), CALIBRATION_BINS - 1)
 
 
-def _figures(scored: Scored, classes: Sequence[str], weights: np.ndarray | None) -> dict[str, np.ndarray]:
-    drawn = np.ones((1, len(scored.item))) if weights is None else weights
+def _figures(scored: Scored, classes: Sequence[str], weights: np.ndarray) -> dict[str, np.ndarray]:
+    pooled = [_pooled(*part, classes) for part in _parts(scored, scored.repeat, weights)]
+    means = {name: _mean_of_known([each[name] for each in pooled]) for name in pooled[0]}
+    return {"auc": fold_auc(scored, weights)} | means
 
-    def parts(numbers: np.ndarray) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-        masks = (numbers == number for number in np.unique(numbers))
-        return [(scored.target[mask], scored.probabilities[mask], drawn[:, mask]) for mask in masks]
 
-    pooled = [_pooled(*part, classes) for part in parts(scored.repeat)]
-    area = _mean_of_known([auc(*part) for part in parts(scored.fold)])
-    # Where every fold holds one class, only the pooled predictions can be ranked.
-    area = np.where(np.isnan(area), auc(scored.target, scored.probabilities, drawn), area)
-    return {"auc": area} | {name: _mean_of_known([each[name] for each in pooled]) for name in pooled[0]}
+def _parts(scored: Scored, numbers: np.ndarray, weights: np.ndarray) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    masks = (numbers == number for number in np.unique(numbers))
+    return [(scored.target[mask], scored.probabilities[mask], weights[:, mask]) for mask in masks]
 
 
 def _pooled(

@@ -2,16 +2,15 @@
 
 from collections.abc import Mapping
 from functools import partial
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
 from matplotlib.figure import Figure
 
-from analytics.evaluation.metrics import Scored, auc
+from analytics.evaluation.metrics import Scored, bootstrap, fold_auc, with_interval
 from analytics.evaluation.plots import draw_intervals
 from analytics.studies.setup import Finding, Setup
-
-_DRAWS = 1_000
 
 _VARIANTS: dict[str, dict[str, object]] = {
     "fang": {},
@@ -45,25 +44,13 @@ def compare(scored: Mapping[str, Scored], seed: int, title: str) -> Finding:
     Every model meets the same bootstrap draws, which makes a difference far more precise than either figure.
     """
     first = next(iter(scored.values()))
-    items, item = np.unique(first.item, return_inverse=True)
-    draws = np.random.default_rng(seed).multinomial(len(items), np.full(len(items), 1 / len(items)), _DRAWS)
-    weights = np.vstack([np.ones(len(items)), draws])[:, item]
-    folds = [first.fold == fold for fold in np.unique(first.fold)]
-    areas = {
-        name: np.nanmean([auc(one.target[rows], one.probabilities[rows], weights[:, rows]) for rows in folds], axis=0)
-        for name, one in scored.items()
-    }
-    reference = next(iter(areas.values()))
+    batches = chain([np.ones((1, len(first.item)))], bootstrap(first.item, seed))
+    areas = np.hstack([[fold_auc(one, weights) for one in scored.values()] for weights in batches])
     rows = [
-        {"model": name} | _with_interval("auc", values) | _with_interval("difference", values - reference)
-        for name, values in areas.items()
+        {"model": name} | with_interval("auc", own[0], own[1:]) | with_interval("difference", gap[0], gap[1:])
+        for name, own, gap in zip(scored, areas, areas - areas[0], strict=True)
     ]
     return Finding(pa.Table.from_pylist(rows), partial(_draw, rows, title))
-
-
-def _with_interval(name: str, values: np.ndarray) -> dict[str, float]:
-    low, high = np.nanpercentile(values[1:], [2.5, 97.5])
-    return {name: float(values[0]), f"{name}_low": float(low), f"{name}_high": float(high)}
 
 
 def _draw(rows: list[dict], title: str, figure: Figure) -> None:

@@ -10,7 +10,6 @@ import numpy as np
 import pyarrow as pa
 from matplotlib.figure import Figure
 
-from analytics.detection.fitting import fit
 from analytics.detection.registry import new_detector
 from analytics.evaluation.harness import Trial
 from analytics.evaluation.metrics import Scored
@@ -53,8 +52,7 @@ class Setup:
         """For each fold, a fresh model's prediction of its test part, with `embed` or `explain` as wanted."""
         with step(f"Studying {model}", len(trial.folds)) as advance:
             for fold in trial.folds:
-                seed = self.protocol.seed + fold.repeat
-                detector, _ = fit(trial.lesson(fold), model, self.settings_for(model), seed=seed, device=self.device)
+                detector = trial.fitted(fold, model, self.settings_for(model), self.device)
                 yield fold, detector.predict(trial.graph, trial.ids(fold.test), **wanted)
                 advance(1)
 

@@ -3,6 +3,9 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import pyarrow as pa
 import pytest
+from scipy.sparse.csgraph import connected_components
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.metrics import adjusted_rand_score
 
 from analytics.evaluation.harness import Trial
 from analytics.evaluation.protocol import Protocol
@@ -82,6 +85,17 @@ def test_similar_sets():
     sets = similar_sets(texts, 0.8)
     assert (sets[0], sets[5]) == (sets[1], sets[6])
     assert len(set(sets)) == 5
+
+
+@pytest.mark.parametrize("similarity", [0.3, 0.6, 0.8])
+def test_similar_sets_are_those_of_comparing_every_pair(similarity):
+    random = np.random.default_rng(0)
+    drawn = (random.zipf(1.3, random.integers(1, 12)) % 5_000 for _ in range(700))
+    texts = sorted({" ".join(f"w{word}" for word in words) for words in drawn})
+    vectors = TfidfVectorizer().fit_transform(texts)
+    expected = connected_components(vectors @ vectors.T >= similarity - 1e-6, directed=False)[1]
+    assert 1 < len(set(expected)) < len(set(texts))
+    assert adjusted_rand_score(expected, similar_sets(texts, similarity)) == 1
 
 
 def test_nothing_dated_after_the_cut_reaches_training(stories):
