@@ -1,15 +1,20 @@
 """Erasing an account: its posts, the copies of them, and all that was computed while they were there."""
 
+import json
 import logging
 import re
 import shutil
 from collections.abc import Sequence
+from hashlib import sha256
+from pathlib import Path
 from uuid import uuid4
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from analytics.accounts.handles import accounts_named
+from analytics.redaction import any_of, blank, erase_copies, erase_mentions
+from graphdb.arrow import joined
 from graphdb.errors import InputError, NotFoundError
 from graphdb.progress import step
 from graphdb.runs import list_runs
@@ -23,43 +28,56 @@ from ingest.formats.platforms.telegram import inferred_prefix
 
 log = logging.getLogger("newsgraph")
 
-REMOVED = "[removed]"
-
-_UNFINISHED = "forgetting"
+# Each batch reads every post, and its names must fit in one regular expression.
+_ACCOUNTS_AT_ONCE = 200
 _POST_LINKS = [column.name for column in POSTS.columns if column.refers_to == "posts"]
-_WORDS = (
-    *(("posts", "text"), ("articles", "title"), ("articles", "text"), ("users", "description")),
-    *(("ratings", "original"), ("ratings", "claim")),
-)
-_SHORTEST_QUOTATION = 12
 _DISTINCTIVE_ID = re.compile(r"\d{10,}|(?!\d+$)(?=.*[\d_:@]).{6,}")
 """An id that is no ordinary word or number, and so is safe to remove wherever it stands."""
+
+
+class _Journal:
+    """Shows that a call began, and keeps what a second call could not find again once the first has erased a part."""
+
+    def __init__(self, store: Store, ids: Sequence[str]) -> None:
+        self.folder = store.cache_folder() / f"forgetting-{sha256(json.dumps(sorted(ids)).encode()).hexdigest()[:16]}"
+
+    def including_earlier(self, kind: str, ids: pa.ChunkedArray) -> pa.ChunkedArray:
+        """Record these ids, and return them with those that earlier calls recorded."""
+        draft = self.folder / uuid4().hex
+        draft.write_text(json.dumps(ids.to_pylist()))
+        draft.replace(draft.with_suffix(f".{kind}"))
+        recorded = {id for file in self.folder.glob(f"*.{kind}") for id in json.loads(file.read_text())}
+        return pa.chunked_array([list(recorded)], pa.string())
 
 
 def forget(store: Store, ids: Sequence[str]) -> pa.Table:
     """Erase these accounts from the store and its caches. Returns how many `rows` left each `table`."""
     if not ids:
         raise InputError("Name at least one account to forget.")
-    found = store.read("users", ["id"], {"id": list(ids)})["id"].to_pylist()
+    found, journal = store.read("users", ["id", "handle", "description"], {"id": list(ids)}), _Journal(store, ids)
     # An earlier call may have been killed when its accounts were gone, and their bytes were not.
-    unfinished = store.cache_folder() / _UNFINISHED
-    if (unknown := set(ids) - set(found)) and not unfinished.exists():
+    if (unknown := set(ids) - set(found["id"].to_pylist())) and not journal.folder.exists():
         alike = ", ".join(accounts_named(store, min(unknown)))
         remedy = f"It is the handle of {alike}." if alike else "`accounts` lists the ids."
         raise NotFoundError(f"No account has the id '{min(unknown)}', so nothing was erased. {remedy}")
-    unfinished.parent.mkdir(parents=True, exist_ok=True)
-    unfinished.touch()
+    journal.folder.mkdir(parents=True, exist_ok=True)
     with step("Erasing"), store.writing("forget an account"):
         before = store.counts()
-        if found:
+        if len(found):
             _drop_results(store)
-        for id in found:
-            _erase(store, id)
+        for start in range(0, len(found), _ACCOUNTS_AT_ONCE):
+            _erase(store, found[start : start + _ACCOUNTS_AT_ONCE], journal)
         removed = {table: count for table, now in store.counts().items() if (count := before[table] - now) > 0}
     with step("Rewriting the files"):
         store.compact()
-        shutil.rmtree(store.cache_folder())
+        _remove_caches(journal.folder)
     return pa.table({"table": pa.array(removed, pa.string()), "rows": pa.array(removed.values(), pa.int64())})
+
+
+def _remove_caches(journal: Path) -> None:
+    """All that lies beside the journal, and then that."""
+    for path in sorted(journal.parent.iterdir(), key=journal.__eq__):
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
 
 
 def _drop_results(store: Store) -> None:
@@ -77,103 +95,55 @@ def _drop_results(store: Store) -> None:
         if table.computed and table.name not in ("files", "runs"):
             store.delete(table.name)
         elif results and not table.computed and table is not POSTS:
-            _blank(store, table.name, store.read(table.name, table.key), results)
+            blank(store, table.name, store.read(table.name, table.key), results)
 
 
-def _erase(store: Store, id: str) -> None:
-    """The account goes last, so that a call that was killed half way can be made again."""
-    [user] = store.read("users", ["id", "handle", "description"], {"id": [id]}).to_pylist()
-    names = [name.removeprefix("@") for name in {id, user["handle"]} if name and name != "@"]
+def _erase(store: Store, users: pa.Table, journal: _Journal) -> None:
+    """Each thing goes before whatever leads to it, so that a call that was killed half way can be made again."""
+    ids = users["id"].to_pylist()
+    names = {name.removeprefix("@") for name in (*ids, *users["handle"].to_pylist()) if name and name != "@"}
     # A platform's reader puts its own prefix before an id.
-    marks = [mark for mark in {id, id.partition(":")[2]} if _DISTINCTIVE_ID.fullmatch(mark)]
-    posts = _own_posts(store, id, user["handle"], marks)
-    _erase_copies(store, posts, names)
-    _erase_mentions(store, names, marks)
-    stories = _own_stories(store, posts)
-    images = store.read("articles", ["image"], {"id": stories})["image"].drop_null()
-    linked = store.read("about", ["article"], {"post": posts["id"]})["article"]
-    store.delete("ratings", {"user": [id]})
-    store.delete("ratings", {"rater": [id]})
-    store.delete("ratings", {"article": stories})
-    store.delete("ratings", {"subject": posts["id"]})
-    store.delete("source_items", {"text": [user["description"]]})
+    marks = {mark for id in ids for mark in (id, id.partition(":")[2]) if _DISTINCTIVE_ID.fullmatch(mark)}
+    posts = store.read("posts", ["id", "text"], {"id": journal.including_earlier("posts", _own(store, users, marks))})
+    linked = journal.including_earlier("links", store.read("about", ["article"], {"post": posts["id"]})["article"])
+    stories = journal.including_earlier("stories", _own_stories(store, posts))
+    erase_copies(store, posts, names)
+    erase_mentions(store, names, marks)
+    for column, values in (("user", ids), ("rater", ids), ("article", stories), ("subject", posts["id"])):
+        store.delete("ratings", {column: values})
+    store.delete("source_items", {"text": users["description"]})
     for table, column in (("features", "node"), ("splits", "item")):
-        store.delete(table, {column: [id, *posts["id"].to_pylist(), *stories.to_pylist()]})
+        store.delete(table, {column: joined(users["id"], posts["id"], stories)})
     store.delete("engagements", {"post_id": posts["id"]})
     stubs = _detach_responses(store, posts["id"])
+    store.delete("files", {"owner": _pictures_of_only(store, stories)})
     store.delete("articles", {"id": stories})
-    store.delete("files", {"owner": _without(images, store.read("articles", ["image"], {"image": images})["image"])})
-    delete_posts(store, pa.chunked_array([*posts["id"].chunks, stubs], pa.string()))
+    delete_posts(store, joined(posts["id"], stubs))
     drop_unused_links(store, linked)
-    store.delete("users", {"id": [id]})
+    store.delete("users", {"id": ids})
 
 
-def _own_posts(store: Store, id: str, handle: str | None, marks: list[str]) -> pa.Table:
-    """Its posts' `id` and `text`, with those that were only pointed at, by an id that spells out their author's."""
+def _own(store: Store, users: pa.Table, marks: set[str]) -> pa.ChunkedArray:
+    """Their posts, with those that were only pointed at, by an id that spells out their author's."""
+    channels = (user for user in users.to_pylist() if user["handle"] and user["id"].startswith("telegram:"))
+    forwarded = any_of(inferred_prefix(channel["handle"]) for channel in channels)
+    forms = [form for form in (marks and f"(^|[:/])({any_of(marks)})/", forwarded and f"^({forwarded})") if form]
     return sql(
-        """SELECT id, text FROM posts
-           WHERE "user" = $id OR ("user" IS NULL AND (($marks <> '' AND regexp_matches(id, $pattern))
-                                                      OR starts_with(id, $forwarded::VARCHAR)))""",
-        {
-            "id": id,
-            "marks": _any_of(marks),
-            "pattern": f"(^|[:/])({_any_of(marks)})/",
-            "forwarded": inferred_prefix(handle) if handle and id.startswith("telegram:") else None,
-        },
-        posts=store.read("posts", ["id", "user", "text"]),
-    )
+        """SELECT id FROM posts WHERE "user" IN (SELECT id FROM users)
+           OR ("user" IS NULL AND $pattern <> '' AND regexp_matches(id, $pattern))""",
+        {"pattern": "|".join(forms)},
+        posts=store.read("posts", ["id", "user"]),
+        users=users,
+    )["id"]
 
 
-def _erase_copies(store: Store, posts: pa.Table, names: list[str]) -> None:
-    """Empty the reposts of these posts, and take the posts' words out of the responses that quote them."""
-    everyone = store.read("posts", ["id", "text", "kind", *_POST_LINKS])
-    copies = sql(
-        """WITH RECURSIVE copies AS (
-               SELECT id FROM posts
-               UNION SELECT id FROM everyone WHERE regexp_matches(text, $prefix, 'i') AND kind = 'repost'
-               UNION SELECT everyone.id FROM everyone JOIN copies ON repost_of = copies.id)
-           FROM copies ANTI JOIN posts USING (id)""",
-        {"prefix": f"^RT @({_any_of(names)}):"},
-        posts=posts,
-        everyone=everyone,
-    )
-    _blank(store, "posts", copies, ["text", "urls", "hashtags", "objects"])
-    quoting = sql(
-        """SELECT everyone.id, list_reduce(list(posts.text), lambda rest, said: replace(rest, said, $removed),
-                                           any_value(everyone.text)) AS text
-           FROM (SELECT id, text, unnest([reply_to, quote_of]) AS parent FROM everyone ANTI JOIN copies USING (id))
-                AS everyone JOIN posts ON parent = posts.id
-           WHERE length(posts.text) >= $shortest AND contains(everyone.text, posts.text) GROUP BY everyone.id""",
-        {"removed": REMOVED, "shortest": _SHORTEST_QUOTATION},
-        posts=posts,
-        everyone=everyone,
-        copies=copies,
-    )
-    store.upsert("posts", quoting)
-
-
-def _erase_mentions(store: Store, names: list[str], marks: list[str]) -> None:
-    """Take out of others' words each @name, each link to its profile or posts, and its id where that is distinctive."""
-    name = f"(?:{_any_of(names)})"
-    forms = [rf"(?:@|\bu/){name}", rf"https?://[^\s/]+/(?:@|u/|user/|users/|profile/)?{name}/(?:status|post|\d)\S*"]
-    forms += [rf"\b{re.escape(mark)}" for mark in marks]
-    pattern = rf"(?:{'|'.join(forms)})(?P<after>$|[^\w.-]|[.-](?:$|\W))"
-    parameters = {"pattern": pattern, "removed": rf"{REMOVED}\1"}
-    for table, column in _WORDS:
-        redacted = sql(
-            f"""SELECT id, regexp_replace({column}, $pattern, $removed, 'gi') AS {column} FROM rows
-                WHERE regexp_matches({column}, $pattern, 'i')""",
-            parameters,
-            rows=store.read(table, ["id", column]),
-        )
-        store.upsert(table, redacted)
-    linking = sql(
-        """SELECT id, list_filter(urls, lambda url: NOT regexp_matches(url, $pattern, 'i')) AS urls FROM rows
-           WHERE regexp_matches(array_to_string(urls, ' '), $pattern, 'i')""",
-        {"pattern": pattern},
-        rows=store.read("posts", ["id", "urls"]),
-    )
-    store.upsert("posts", linking)
+def _pictures_of_only(store: Store, stories: pa.ChunkedArray) -> pa.ChunkedArray:
+    images = store.read("articles", ["image"], {"id": stories})["image"]
+    return sql(
+        "SELECT image FROM showing GROUP BY image HAVING bool_and(id IN (FROM stories))",
+        showing=store.read("articles", ["id", "image"], {"image": images}),
+        stories=pa.table({"id": stories}),
+    )["image"]
 
 
 def _own_stories(store: Store, posts: pa.Table) -> pa.ChunkedArray:
@@ -191,7 +161,7 @@ def _own_stories(store: Store, posts: pa.Table) -> pa.ChunkedArray:
     )["id"]
 
 
-def _detach_responses(store: Store, posts: pa.ChunkedArray) -> pa.Array:
+def _detach_responses(store: Store, posts: pa.ChunkedArray) -> pa.ChunkedArray:
     """Hang others' responses on blank posts with random ids: a post's id may spell out its author's."""
     stubs = pa.table({"old": posts, "new": pa.array([f"removed:{uuid4().hex}" for _ in posts], pa.string())})
     for link in _POST_LINKS:
@@ -199,17 +169,4 @@ def _detach_responses(store: Store, posts: pa.ChunkedArray) -> pa.Array:
         query = f"SELECT id, new AS {link} FROM responses JOIN stubs ON {link} = old"
         others = responses.filter(pc.invert(pc.is_in(responses["id"], posts)))
         store.upsert("posts", sql(query, responses=others, stubs=stubs))
-    return stubs["new"].combine_chunks()
-
-
-def _blank(store: Store, table: str, keys: pa.Table, columns: list[str]) -> None:
-    empty = {name: pa.nulls(len(keys)) for name in columns}
-    store.upsert(table, pa.table(dict(zip(keys.column_names, keys.columns, strict=True)) | empty), overwrite=True)
-
-
-def _without(values: pa.ChunkedArray, others: pa.ChunkedArray) -> pa.ChunkedArray:
-    return values.filter(pc.invert(pc.is_in(values, others)))
-
-
-def _any_of(names: list[str]) -> str:
-    return "|".join(map(re.escape, sorted(names)))
+    return stubs["new"]

@@ -1,4 +1,5 @@
 import json
+from contextlib import suppress
 
 import pytest
 
@@ -47,6 +48,11 @@ def fill(store):
     store.cypher("MATCH (u:User) RETURN count(u)")
 
 
+def traces_in(store):
+    everything = str([store.read(table).to_pylist() for table in TABLES]).replace(f"{HANDLE}s", "")
+    return [trace for trace in TRACES if trace in everything]
+
+
 def traces_on_disk(folder):
     # An s after the handle makes it another account's.
     contents = [path.read_bytes().replace(f"{HANDLE}s".encode(), b"") for path in folder.rglob("*") if path.is_file()]
@@ -57,8 +63,7 @@ def test_the_account_and_all_that_came_of_it_go_and_the_rest_stays(any_store):
     fill(any_store)
     removed = {row["table"]: row["rows"] for row in forget(any_store, [ID]).to_pylist()}
     assert (removed["users"], removed["ratings"], removed["features"], removed["files"]) == (1, 1, 1, 1)
-    everything = str([any_store.read(table).to_pylist() for table in TABLES]).replace(f"{HANDLE}s", "")
-    assert [trace for trace in TRACES if trace in everything] == []
+    assert traces_in(any_store) == []
     assert any_store.read("articles")["id"].to_pylist() == [STORY]
     assert any_store.read("engagements")["post_id"].to_pylist() == ["own"]
     assert any_store.read("follows").to_pylist() == [{"user": "bob", "target": "cat"}]
@@ -87,8 +92,40 @@ def test_an_interrupted_call_is_finished_by_the_next(store, monkeypatch):
         with pytest.raises(KeyboardInterrupt):
             forget(store, [ID])
     assert traces_on_disk(store.folder)
+    with pytest.raises(NotFoundError):
+        forget(store, ["nobody"])
     forget(store, [ID])
     assert traces_on_disk(store.folder) == set()
+
+
+def test_a_call_on_neo4j_that_dies_after_each_deletion_leaves_no_trace_in_the_end(neo4j_store, monkeypatch):
+    fill(neo4j_store)
+    delete = neo4j_store._delete
+
+    def delete_then_die(table, keys):
+        delete(table, keys)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(neo4j_store, "_delete", delete_then_die)
+    for _ in range(40):
+        with suppress(KeyboardInterrupt):
+            forget(neo4j_store, [ID])
+            break
+    assert (traces_in(neo4j_store), neo4j_store.state().unfinished) == ([], [])
+
+
+@pytest.mark.parametrize("at_once", [1, 200])
+def test_several_accounts_go_together(at_once, store, monkeypatch):
+    monkeypatch.setattr("analytics.forget._ACCOUNTS_AT_ONCE", at_once)
+    posts = [
+        post("1", "ann", text="Mine"),
+        post("2", "ann b", reply_to="1"),
+        post("3", "cat", text="@ann@ann@bo @anna"),
+    ]
+    load(store, users=[{"id": "ann b", "handle": "bo"}], posts=posts)
+    forget(store, ["ann", "ann b"])
+    assert store.read("posts", ["text"]).to_pylist() == [{"text": "[removed][removed][removed] @anna"}]
+    assert store.read("users")["id"].to_pylist() == ["cat"]
 
 
 def test_an_unknown_id_erases_nothing(store):
