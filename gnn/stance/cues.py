@@ -1,10 +1,12 @@
 """English words that mark a stance whatever the story is about."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from scipy import sparse
 
 IN_POSTS = {
     "false": r"fake\w*|false\w*|hoax\w*|untrue|bogus|debunk\w*|myths?|fabricat\w+|photoshop\w*|shopped|doctored"
@@ -82,9 +84,39 @@ IN_NEWS = {
 
 
 def find_cues(texts: Sequence[str] | pa.Array, cues: Mapping[str, str]) -> dict[str, np.ndarray]:
-    """For each cue, whether each lower-case text has it as whole words."""
-    array = pa.array(texts, pa.string())
-    return {
-        name: pc.match_substring_regex(array, rf"\b(?:{pattern})\b").to_numpy(zero_copy_only=False)
-        for name, pattern in cues.items()
-    }
+    """For each cue, whether each lower-case text has it as whole words.
+
+    Single words are looked for in the vocabulary, and phrases only in the texts that have some cue's phrase.
+    """
+    distinct = pa.array(texts, pa.string()).dictionary_encode()
+    split = pc.split_pattern(distinct.dictionary, " ")
+    spaced, rows = split.values.dictionary_encode(), distinct.indices.to_numpy()
+    holds = sparse.csr_array(
+        (np.ones(len(spaced), bool), spaced.indices, split.offsets), (len(split), len(spaced.dictionary))
+    ).tocsc()
+    forms = {name: _words_and_phrases(pattern) for name, pattern in cues.items()}
+    phrased = _matching(distinct.dictionary, [phrase for _, phrases in forms.values() for phrase in phrases])
+    suspects, found = distinct.dictionary.take(phrased), {}
+    for name, (single, phrases) in forms.items():
+        has = np.zeros(len(split), bool)
+        has[holds[:, _matching(spaced.dictionary, single)].indices] = has[phrased[_matching(suspects, phrases)]] = True
+        found[name] = has[rows]
+    return found
+
+
+def _matching(texts: pa.Array, forms: list[str]) -> np.ndarray:
+    """The places of the texts that have any of these as whole words."""
+    if not forms:
+        return np.zeros(0, int)
+    return np.flatnonzero(pc.match_substring_regex(texts, rf"\b(?:{'|'.join(forms)})\b"))
+
+
+@cache
+def _words_and_phrases(pattern: str) -> tuple[list[str], list[str]]:
+    """The pattern's alternatives that lie within one word, and those that hold a space or begin the text."""
+    forms: list[str] = []
+    for piece in pattern.split("|"):
+        inside_brackets = forms and forms[-1].count("(") > forms[-1].count(")")
+        forms.append(f"{forms.pop()}|{piece}" if inside_brackets else piece)
+    phrases = [form for form in forms if " " in form or form.startswith("^")]
+    return [form for form in forms if form not in phrases], phrases

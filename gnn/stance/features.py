@@ -1,14 +1,15 @@
 """What can be counted in a post without a model: its cues, its shape, and what it shares with its setting."""
 
 import re
-from functools import cache
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+from scipy import sparse
 
 from gnn.stance.cues import IN_POSTS, find_cues
 from gnn.text.clean import LINK, MENTION, prose
-from gnn.text.tfidf import words
+from gnn.text.tfidf import word_lists
 
 _OPENINGS = {
     "starts_asking": r"^(?:who|what|when|where|why|how|which)",
@@ -21,61 +22,113 @@ _DENIES = re.compile(rf"\b(?:{IN_POSTS['false']}|{IN_POSTS['lie']})\b")
 _REPEATS = re.compile(r'\b[RM]T\b|["“]@')
 
 
-class _Text:
-    """A text as words, with what a reply to it is compared against."""
+class _Texts:
+    """Distinct texts as words. Methods take the numbers of texts, a post's beside those of its setting."""
 
-    def __init__(self, text: str) -> None:
-        self.prose = prose(text)
-        self.words = words(self.prose)
-        self.vocabulary = set(self.words) - {"?", "!"}
-        self.triples = list(zip(self.words, self.words[1:], self.words[2:], strict=False))
-        self.outline = ("?" in self.prose, bool(LINK.search(text)), np.log1p(len(self.words)))
+    def __init__(self, texts: pa.Array) -> None:
+        written = list(map(prose, texts.to_pylist()))
+        self.words = word_lists(written)
+        self.sizes = np.diff(self.words.offsets)
+        encoded = self.words.values.dictionary_encode()
+        word, self._owner = encoded.indices.to_numpy(), np.repeat(np.arange(len(texts)), self.sizes)
+        counted = ~_mask(pc.is_in(encoded.dictionary, pa.array(["?", "!"])))[word]
+        shape = (len(texts), len(encoded.dictionary))
+        self._vocabulary = sparse.csr_array((counted, (self._owner, word)), shape).astype(np.int32)
+        self._vocabulary_sizes = self._vocabulary.sum(axis=1)
+        self._triples = self._numbered_triples(word.astype(np.int64))
 
-    def beyond(self, story: "_Text") -> list[str]:
+        self.links = _count(LINK, texts, r"://|(?i)www\.") > 0
+        self.mentions, self.repeats = _count(MENTION, texts, "@"), _count(_REPEATS, texts, '[RM]T|["“]@') > 0
+        self.tags, self.quotes = (_mask(pc.match_substring_regex(texts, marks)) for marks in ("#", '["“]'))
+        self.capitals = _share_of_capitals(written)
+        self.outline = np.column_stack([_occurrences(self.words, "?") > 0, self.links, np.log1p(self.sizes)])
+
+    def beyond(self, posts: np.ndarray, stories: np.ndarray) -> pa.ListArray:
         """The words that are not quoted from the story, in runs of three or more."""
-        known = set(story.triples)
-        quoted = {start + step for start, triple in enumerate(self.triples) if triple in known for step in range(3)}
-        return [word for place, word in enumerate(self.words) if place not in quoted] if quoted else self.words
+        sizes, stride = self.sizes[posts], len(self._triples)
+        ends = np.cumsum(sizes)
+        places = np.arange(sizes.sum()) + np.repeat(self.words.offsets.to_numpy()[posts] - (ends - sizes), sizes)
+        known = np.isin(self._owner, stories) & (self._triples >= 0)
+        triples = self._triples[places]
+        wanted = pa.array(np.repeat(stories, sizes) * stride + triples)
+        opens_run = _mask(pc.is_in(wanted, pa.array((self._owner * stride + self._triples)[known]))) & (triples >= 0)
+        kept = ~(opens_run | np.roll(opens_run, 1) | np.roll(opens_run, 2))
+        offsets = np.append(0, np.cumsum(kept))[np.append(0, ends)]
+        return pa.ListArray.from_arrays(offsets.astype(np.int32), self.words.values.take(places[kept]))
 
-    def share_in(self, other: "_Text") -> float:
-        return len(self.vocabulary & other.vocabulary) / (len(self.vocabulary) + 1)
+    def shares_in(self, these: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """How much of each text's vocabulary the other has, and the reverse."""
+        common = (self._vocabulary[these] * self._vocabulary[others]).sum(axis=1)
+        return common / (self._vocabulary_sizes[these] + 1), common / (self._vocabulary_sizes[others] + 1)
+
+    def _numbered_triples(self, word: np.ndarray) -> np.ndarray:
+        """For each word, a number for the run of three that it begins, or -1 at the end of a text."""
+        runs = word
+        for ahead in (1, 2):
+            runs = pa.array(runs * len(word) + np.roll(word, -ahead)).dictionary_encode().indices.to_numpy()
+            runs = runs.astype(np.int64)
+        return np.where(np.arange(len(word)) + 2 < self.words.offsets.to_numpy()[self._owner + 1], runs, -1)
 
 
-def describe(exchanges: pa.Table) -> tuple[np.ndarray, list[str]]:
+def describe(exchanges: pa.Table) -> tuple[np.ndarray, pa.ListArray]:
     """A row of numbers for each exchange, and each post's own words, in lower case."""
-    read = cache(_Text)
-    shapes, own_words, stories, parents = [], [], [], []
-    for exchange in exchanges.to_pylist():
-        text, opens = exchange["text"], exchange["opens"]
-        post, story, parent = read(text), read("" if opens else exchange["story"]), read(exchange["parent"])
-        own, parents_own = post.beyond(story), parent.beyond(story)
-        if exchange["direct"] and not _DENIES.search(" ".join(parents_own)):
-            parent, parents_own = read(""), []  # To answer the post that brought the story is to answer the story.
-        asks, mentions = "?" in own, len(MENTION.findall(text))
-        direct = exchange["direct"] and not opens and not parent.words
-        cites = post.outline[1] and (opens or not exchange["passes_on"])
-        shapes.append(
-            (
-                *(opens, direct, exchange["by_opener"], opens and asks, direct and asks),
-                *(asks, own[-1:] == ["?"], min(own.count("?"), 3), "!" in own),
-                *(cites, "#" in text, '"' in text or "“" in text, bool(_REPEATS.search(text))),
-                *(np.log1p(len(own)), not own, post.outline[2], np.log1p(mentions), not mentions),
-                sum(map(str.isupper, post.prose)) / (len(post.prose) + 1),
-                *(post.share_in(story), story.share_in(post), post.share_in(story if direct else parent)),
-                *story.outline,
-                *parent.outline,
-            )
-        )
-        own_words.append(" ".join(own))
-        stories.append(" ".join(story.words))
-        parents.append(" ".join(parents_own))
-    own_cues, parent_cues = find_cues(own_words, IN_POSTS | _OPENINGS), find_cues(parents, _IN_SETTING)
+    opens, direct, by_opener, passes_on = (
+        _mask(exchanges[name]) for name in ("opens", "direct", "by_opener", "passes_on")
+    )
+    columns = [pa.array([""]), *exchanges["text"].chunks, *pc.if_else(opens, "", exchanges["story"]).chunks]
+    distinct = pa.concat_arrays([*columns, *exchanges["parent"].chunks]).dictionary_encode()
+    texts, nothing = _Texts(distinct.dictionary), 0
+    post, story, parent = np.split(distinct.indices.to_numpy()[1:].astype(np.int64), 3)
+
+    own, parents_own = texts.beyond(post, story), pc.binary_join(texts.beyond(parent, story), " ")
+    # To answer the post that brought the story is to answer the story.
+    skipped = direct & (_count(_DENIES, pc.if_else(direct, parents_own, ""), ".") == 0)
+    parent, parents_own = np.where(skipped, nothing, parent), pc.if_else(skipped, "", parents_own)
+    direct = direct & ~opens & (texts.sizes[parent] == 0)
+
+    own_text, own_size, mentions = pc.binary_join(own, " "), np.diff(own.offsets), texts.mentions[post]
+    questions, exclaims = _occurrences(own, "?"), _occurrences(own, "!") > 0
+    asks, cites = questions > 0, texts.links[post] & (opens | ~passes_on)
+    own_cues, parent_cues = find_cues(own_text, IN_POSTS | _OPENINGS), find_cues(parents_own, _IN_SETTING)
+    story_cues = find_cues(pc.binary_join(texts.words.take(story), " "), _IN_SETTING)
     # To agree with a denial is to deny the story.
     answers_denial = parent_cues["false"] | parent_cues["lie"]
-    flags = [
-        *own_cues.values(),
-        *parent_cues.values(),
-        *find_cues(stories, _IN_SETTING).values(),
+    numbers = [
+        *(opens, direct, by_opener, opens & asks, direct & asks),
+        *(asks, _mask(pc.ends_with(own_text, "?")), np.minimum(questions, 3), exclaims),
+        *(cites, texts.tags[post], texts.quotes[post], texts.repeats[post]),
+        *(np.log1p(own_size), own_size == 0, np.log1p(texts.sizes[post]), np.log1p(mentions), mentions == 0),
+        texts.capitals[post],
+        *(*texts.shares_in(post, story), texts.shares_in(post, np.where(direct, story, parent))[0]),
+        *(texts.outline[story], texts.outline[parent]),
+        *(*own_cues.values(), *parent_cues.values(), *story_cues.values()),
         *(answers_denial & own_cues[name] for name in ("agree", "affirm")),
     ]
-    return np.column_stack([np.array(shapes, np.float32), *flags]), own_words
+    return np.column_stack(numbers).astype(np.float32), own
+
+
+def _mask(flags: pa.Array | pa.ChunkedArray) -> np.ndarray:
+    return flags.to_numpy(zero_copy_only=False)
+
+
+def _count(pattern: re.Pattern[str], texts: pa.Array, sign: str) -> np.ndarray:
+    """The matches in each text. Python's slower patterns read only the texts in which Arrow finds the `sign`."""
+    counts, suspect = np.zeros(len(texts), int), _mask(pc.match_substring_regex(texts, sign))
+    suspects = texts.filter(suspect).dictionary_encode()
+    found = np.array([len(pattern.findall(text)) for text in suspects.dictionary.to_pylist()], int)
+    counts[suspect] = found[suspects.indices.to_numpy()]
+    return counts
+
+
+def _occurrences(lists: pa.ListArray, word: str) -> np.ndarray:
+    return _sums(_mask(pc.equal(lists.values, word)), lists.offsets.to_numpy())
+
+
+def _share_of_capitals(texts: list[str]) -> np.ndarray:
+    sizes = np.fromiter(map(len, texts), int, len(texts))
+    characters = np.frombuffer("".join(texts).encode("utf-32-le"), "<U1")
+    return _sums(np.strings.isupper(characters), np.append(0, np.cumsum(sizes))) / (sizes + 1)
+
+
+def _sums(flags: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    return np.diff(np.searchsorted(np.flatnonzero(flags), offsets))

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from gnn.detector import Prediction
 from gnn.labels import class_numbers
@@ -74,7 +75,7 @@ class FrozenStance(TextDetector):
             posts = pa.concat_tables([posts, examples])
 
         numbers, own_words = describe(posts)
-        self._tfidf = Tfidf(max_features=20_000).fit(own_words)
+        self._tfidf = Tfidf(max_features=20_000).fit(pc.binary_join(own_words, " "))
         features = self._features(posts, numbers, own_words)
         self._head = Head.fit(features, posts["target"].to_numpy(), weights, len(CLASSES), Recipe(), self.seed)
         self._head.favour(shares**self.chosen.lean)
@@ -104,11 +105,11 @@ class FrozenStance(TextDetector):
         detector._tfidf, detector._head = tfidf, heads["stance"]
         return detector
 
-    def _features(self, posts: pa.Table, numbers: np.ndarray, own_words: list[str]) -> Features:
+    def _features(self, posts: pa.Table, numbers: np.ndarray, own_words: pa.ListArray) -> Features:
         vectors = np.empty((len(posts), 0), np.float32)
         if self.chosen.effort != "fast":
             text, story, parent = (list(map(prose, posts[name].to_pylist())) for name in ("text", "story", "parent"))
             vectors, *setting = np.split(self._encoder.encode(text + story + parent), 3)
             responds = ~posts["opens"].to_numpy()
             numbers = np.column_stack([numbers, *((vectors * other).sum(axis=1) * responds for other in setting)])
-        return Features(numbers, vectors, self._tfidf.transform(own_words))
+        return Features(numbers, vectors, self._tfidf.transform_words(own_words))

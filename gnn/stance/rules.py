@@ -1,5 +1,6 @@
 """The two steps of FANG's stance pipeline that need no training: spotting a bare share, and the tone of support."""
 
+import re
 from functools import cache, lru_cache
 
 import numpy as np
@@ -20,7 +21,8 @@ _NEGATIONS = frozenset(words("no not never isn't wasn't won't didn't doesn't"))
 _AGREEMENT = frozenset(words("yes yeah yep true truth agree agreed sure"))
 _DOUBTING_TAG = regex.compile(rf"#(?:{IN_POSTS['false']}|{IN_POSTS['lie']})\b", regex.IGNORECASE)
 _CUT_WORD = regex.compile(r"(?<=\s)(\w+)(?:…|\.\.\.)\s*$")
-_OUTLET = regex.compile(r"\s[-|\N{EN DASH}\N{EM DASH}](?:\s\p{Lu}[\w.']*){1,4}$")
+_DASH = re.compile(" [-|\N{EN DASH}\N{EM DASH}]")
+_OUTLET = regex.compile(_DASH.pattern + r"(?:\s\p{Lu}[\w.']*){1,4}$")
 _DOUBT = regex.compile(rf"\b(?:{IN_POSTS['false']}|{IN_POSTS['lie']}|{IN_POSTS['negation']})\b", regex.IGNORECASE)
 
 _LEAST_OF_HEADLINE = 0.6
@@ -45,11 +47,13 @@ def sentiments(exchanges: pa.Table) -> list[str]:
 
 
 def _only_shares(text: str, story: str, opens: bool, passes_on: bool) -> bool:
-    written = _without_outlet(prose(text))
-    said = _content(written)
     headline = frozenset() if opens else _headline(story)
-    repeats = bool(headline) and len(said & headline) >= _LEAST_OF_HEADLINE * len(headline)
-    if not (repeats or passes_on) or _DOUBTING_TAG.search(written):
+    if not (headline or passes_on):
+        return False
+    written = _without_outlet(prose(text))
+    said = headline and headline.intersection(words(written))
+    repeats = bool(headline) and len(said) >= _LEAST_OF_HEADLINE * len(headline)
+    if not (repeats or passes_on) or ("#" in written and _DOUBTING_TAG.search(written)):
         return False
     untagged = HASHTAG.sub(" ", written)
     if repeats:
@@ -62,7 +66,7 @@ def _only_shares(text: str, story: str, opens: bool, passes_on: bool) -> bool:
 
 def _without_outlet(text: str) -> str:
     """Drop an ending such as "- Daily Example", unless it reads as a verdict."""
-    ending = _OUTLET.search(text[-60:])
+    ending = _DASH.search(text) and _OUTLET.search(text[-60:])
     return text[: -len(ending[0])] if ending and not _DOUBT.search(ending[0]) else text
 
 

@@ -5,7 +5,7 @@ import re
 
 LINK = re.compile(r"(?:https?://|\bwww\.)\S+", re.IGNORECASE)
 HASHTAG = re.compile(r"#\w+")
-MENTION = re.compile(r"(?<!\w)@\w+(?:[.@-]\w+)*")
+MENTION = re.compile(r"@(?<!\w@)\w+(?:[.@-]\w+)*")  # A pattern that starts with a plain character is found faster.
 # Control characters, lone surrogates and non-characters, which tokenizers and language detectors refuse.
 _UNPRINTABLE = re.compile(
     "[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufdd0-\ufdef"
@@ -22,12 +22,17 @@ def printable(text: str | None) -> str:
 
 def clean(text: str | None) -> str:
     """Unescape HTML, and write every link as `URL` and every mention as `@user`, so that neither names a story."""
-    return printable(MENTION.sub("@user", LINK.sub("URL", html.unescape(text or ""))))
+    return printable(MENTION.sub("@user", _without_links(text, "URL")))
 
 
 def prose(text: str | None) -> str:
     """What the author wrote, without links and mentions."""
-    return printable(MENTION.sub(" ", LINK.sub(" ", html.unescape(text or ""))))
+    return printable(MENTION.sub(" ", _without_links(text, " ")))
+
+
+def _without_links(text: str | None, replacement: str) -> str:
+    text = html.unescape(text or "")
+    return LINK.sub(replacement, text) if "://" in text or "w." in text or "W." in text else text
 
 
 def first_words(text: str, count: int = 40) -> str:

@@ -10,6 +10,8 @@ from itertools import chain, repeat
 from typing import Self
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 import regex
 from scipy import sparse
 
@@ -28,10 +30,16 @@ def words(text: str) -> list[str]:
     return (_ASCII_WORD if lower.isascii() else _WORD).findall(lower)
 
 
+def word_lists(texts: Sequence[str]) -> pa.ListArray:
+    """The `words` of each text."""
+    # Arrow splits a line faster than it takes a list of Python strings.
+    lines = pa.array([" ".join(words(text)) or None for text in texts], pa.string())
+    split = pc.split_pattern(lines, " ")
+    return pa.ListArray.from_arrays(split.offsets, split.values)
+
+
 def _word_grams(sizes: range, text: str) -> list[str]:
     tokens = words(text)
-    if sizes.stop == 2:
-        return tokens
     shifted = [tokens[start:] for start in range(sizes.stop - 1)]
     return list(chain.from_iterable(map(" ".join, zip(*shifted[:size], strict=False)) for size in sizes))
 
@@ -91,6 +99,10 @@ class Tfidf:
         starts = range(0, len(documents) or 1, _TEXTS_PER_CHUNK)
         return sparse.vstack([self._rows(documents[start : start + _TEXTS_PER_CHUNK]) for start in starts], "csr")
 
+    def transform_words(self, lists: pa.ListArray) -> sparse.csr_matrix:
+        """As `transform`, for texts that are already `word_lists` and a vocabulary without characters."""
+        return self._weighted([self._word_counts(lists)])
+
     def fit_transform(self, texts: Texts) -> sparse.csr_matrix:
         documents = as_list(texts)
         return self.fit(documents).transform(documents)
@@ -109,11 +121,12 @@ class Tfidf:
     def _freeze(self, documents: int, frequencies: list[dict[str, int]]) -> None:
         self._documents, self._frequencies = documents, frequencies
         self._columns = [{term: column for column, term in enumerate(kind)} for kind in frequencies]
+        self._word_terms = pa.array(frequencies[0] if self.settings["words"] else [], pa.string())
         self._idf = [np.log((1 + documents) / (1 + np.array(list(kind.values())))) + 1 for kind in frequencies]
 
     def _rows(self, texts: list[str]) -> sparse.csr_matrix:
         blocks = []
-        for split, columns, idf in zip(self._splitters, self._columns, self._idf, strict=True):
+        for split, columns in zip(self._splitters, self._columns, strict=True):
             if split.func is _character_grams:
                 # No character n-gram spans two words, so each distinct word is split only once.
                 spaced = [text.lower().split() for text in texts]
@@ -121,10 +134,27 @@ class Tfidf:
                 block = _counts(spaced, distinct) @ _counts(map(split, distinct), columns)
                 block.sort_indices()
             else:
-                block = _counts(map(split, texts), columns)
+                block = self._word_counts(word_lists(texts))
+            blocks.append(block)
+        return self._weighted(blocks)
+
+    def _word_counts(self, lists: pa.ListArray) -> sparse.csr_matrix:
+        tokens, owner = lists.flatten(), pc.list_parent_indices(lists).to_numpy()
+        rows, columns = [], []
+        for size in self._splitters[0].args[0]:
+            starts = max(len(tokens) - size + 1, 0)
+            grams = pc.binary_join_element_wise(*(tokens.slice(ahead, starts) for ahead in range(size)), " ")
+            column = pc.index_in(grams, self._word_terms).fill_null(-1).to_numpy()
+            known = (column >= 0) & (owner[:starts] == owner[size - 1 :])
+            rows.append(owner[:starts][known])
+            columns.append(column[known])
+        cells = np.concatenate(rows), np.concatenate(columns)
+        return sparse.csr_matrix((np.ones(len(cells[0])), cells), (len(lists), len(self._word_terms)))
+
+    def _weighted(self, blocks: list[sparse.csr_matrix]) -> sparse.csr_matrix:
+        for block, idf in zip(blocks, self._idf, strict=True):
             block.data = (1 + np.log(block.data)) * idf[block.indices]
-            blocks.append(_unit_rows(block))
-        return _unit_rows(sparse.hstack(blocks, "csr")).astype(np.float32)
+        return _unit_rows(sparse.hstack(list(map(_unit_rows, blocks)), "csr")).astype(np.float32)
 
 
 def _counts(rows: Iterable[list[str]], columns: dict[str, int]) -> sparse.csr_matrix:

@@ -1,3 +1,4 @@
+import re
 from importlib.resources import files
 
 import numpy as np
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import f1_score
 
 from gnn.scores import macro_f1
+from gnn.stance.cues import IN_POSTS, find_cues
 from gnn.stance.features import describe
 from gnn.stance.frozen import EFFORTS, FrozenStance
 from gnn.stance.head import Features, Head, Recipe
@@ -54,6 +56,26 @@ def test_any_text_is_described_whatever_is_beside_it(texts, story):
     assert np.isfinite(together).all()
     np.testing.assert_array_equal(together[-1:], describe(exchanges(texts[-1], story=story))[0])
     assert len(only_shares(exchanges(*texts, story=story))) == len(sentiments(exchanges(*texts, story=story)))
+
+
+WORDS = ["is", "it", "not", "really", "true", "no", "fake", "isn't", "a", "made-up", "up", "é", "?", "2011", "from"]
+
+
+@given(st.lists(st.lists(st.sampled_from(WORDS), max_size=8).map(" ".join), max_size=6))
+def test_cues_are_found_where_their_patterns_match(texts):
+    cues = IN_POSTS | {"opening": "^(?:no|is)"}
+    for name, found in find_cues(texts, cues).items():
+        assert found.tolist() == [bool(re.search(rf"\b(?:{cues[name]})\b", text, re.ASCII)) for text in texts]
+
+
+@given(st.lists(st.text("ab ", max_size=16), min_size=1, max_size=4), st.text("ab ", max_size=16))
+def test_own_words_leave_out_runs_of_three_from_the_story(texts, story):
+    def own(said):
+        runs = [start for start in range(len(said) - 2) if f" {' '.join(said[start : start + 3])} " in told]
+        return [word for place, word in enumerate(said) if not any(0 <= place - start < 3 for start in runs)]
+
+    told = f" {' '.join(story.split())} "
+    assert describe(exchanges(*texts, story=story))[1].to_pylist() == [own(text.split()) for text in texts]
 
 
 @pytest.mark.parametrize("seen", [[1], [0, 3], [0, 1, 3]])
