@@ -14,6 +14,7 @@ from analytics.verdicts import apply_queued_verdicts
 from gnn.ranks.jobs import leading, share_out
 from graphdb.errors import InputError, NotFoundError
 from graphdb.graph import Graph, nearby
+from graphdb.memory import release_memory
 from graphdb.pending import pending, settle
 from graphdb.progress import step
 from graphdb.runs import Run, active_run, list_runs
@@ -98,6 +99,7 @@ def refresh(store: Store, task: str = "fake", *, device: str = "auto") -> str | 
         log.info("The labels have changed, so %s is trained again for the task %s.", trained.model, task)
         settings = {name: value for name, value in trained.settings.items() if name not in ("seed", "device", "task")}
         train(store, task=task, model=trained.model, settings=settings, seed=trained.settings["seed"], device=device)
+    release_memory()
     score(store, task=task, device=device)
     return None
 

@@ -24,6 +24,7 @@ from gnn.training import Schedule, seeded, train
 from gnn.weights import from_bytes, reading_model, to_bytes
 from graphdb.errors import InputError
 from graphdb.graph import Graph, Neighbourhood
+from graphdb.memory import release_memory
 
 _AVERAGING = 0.98
 
@@ -99,8 +100,11 @@ class FangDetector:
         inputs = Inputs(social, articles, self._settings)
         nodes = np.arange(social.size) if embed_all else inputs.nodes_of(articles)
         scoring = Scoring(inputs, articles, nodes, self._settings)
+        release_memory()
         content = self._reader.read(social, scoring.nodes_read(), str(self._device), graph.cache_folder)
         scores = scoring.run(self._network, content)
+        del inputs, scoring, content
+        release_memory()
         return Prediction(
             scores.logits.double().softmax(dim=1).numpy()[np.searchsorted(articles, asked)],
             scores.embeddings(social) if embed else {},

@@ -10,6 +10,7 @@ import torch
 from scipy.sparse import csr_array
 from torch import Tensor, nn
 
+from gnn import arrays
 from gnn.fang.behaviour import NODE_NUMBERS
 from gnn.fang.content import Content, ContentReader
 from gnn.fang.inputs import Inputs, Stories
@@ -63,8 +64,17 @@ class ContentLayer(nn.Module):
         if content.mapped is None:
             return self._add(result, content, nodes)
         if self not in content.mapped:
-            content.mapped[self] = self._add(result.new_zeros(len(content.has_words), result.shape[1]), content, None)
+            content.mapped[self] = self._map_all(content)
         return result.add_(content.mapped[self] if nodes is None else take_rows(content.mapped[self], nodes))
+
+    def _map_all(self, content: Content) -> Tensor:
+        """The channels are read a block at a time, as they need not fit in memory."""
+        mapped = sparse_product(content.words, self.words)
+        for channel, weights in zip(content.channels, self.channels, strict=True):
+            having = to_tensor(np.flatnonzero(channel.rows >= 0), mapped)
+            for rows in arrays.blocks(channel.vectors):
+                mapped.index_add_(0, having[rows], (to_tensor(channel.vectors[rows], mapped) @ weights).float())
+        return mapped
 
     def _add(self, result: Tensor, content: Content, nodes: np.ndarray | None) -> Tensor:
         """Work is done only for the nodes that have each part."""

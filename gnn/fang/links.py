@@ -19,7 +19,9 @@ def message_graph(social: Social) -> Sampler:
     published = np.flatnonzero(social.publishers >= 0)
     ties = np.hstack([social.follows, social.citations, (social.publishers[published], published)])
     senders, receivers = np.hstack([ties, ties[::-1], _co_engagers(social)])
-    receivers, senders = np.divmod(np.unique(receivers * social.size + senders, sorted=True), max(social.size, 1))
+    # SciPy drops the repeats far faster than `np.unique` does.
+    edges = csr_array((np.ones(len(senders), bool), (receivers, senders)), (social.size, social.size)).tocoo()
+    receivers, senders = edges.coords
     return Sampler(senders, receivers, social.size, mix(social.digests[senders], social.digests[receivers]))
 
 

@@ -38,7 +38,8 @@ class Scores:
     def attention(self, social: Social, articles: np.ndarray) -> pa.Table:
         """The engagements read for these articles, in order of time. Each article's weights sum to 1."""
         read = np.flatnonzero(np.isfinite(self.weights) & np.isin(social.engagements.articles, articles))
-        rows = social.tables["engagements"].take(social.engagements.rows[read])
+        shown = social.tables["engagements"].select(["article", "user", "stance", "sentiment", "created_at", "post_id"])
+        rows = shown.take(social.engagements.rows[read])
         return pa.table(
             {
                 "id": rows["article"],

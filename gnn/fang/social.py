@@ -114,10 +114,6 @@ class Social:
         ordered = {name: self.tables[name].take(np.argsort(colours[self.spans[name]])) for name in NODE_TABLES}
         return Social(self.tables | ordered, self.channels)
 
-    def surroundings(self) -> np.ndarray:
-        """For each node, a digest that any change to the graph near it alters."""
-        return self._refined(self.digests)
-
     def _refined(self, colours: np.ndarray) -> np.ndarray:
         engaged, published = self.engagements, np.flatnonzero(self.publishers >= 0)
         edges = [

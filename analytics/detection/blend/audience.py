@@ -64,11 +64,11 @@ class Audience:
         The steps are [rows, reached] and [reached, reached]. The second starts only from where the first ends.
         """
         first = self.ties(rows)
-        near = np.unique(first.indices)
+        near = _used_columns(first)
         second = self.ties(near)
-        reached = np.union1d(near, second.indices)
+        reached = _used_columns(first, second)
         placed = _placed(np.searchsorted(reached, near), len(reached))
-        return _as_steps(first[:, reached]), placed @ _as_steps(second[:, reached]), reached
+        return _as_steps(first, reached), placed @ _as_steps(second, reached), reached
 
     def _strongest(self, rows: np.ndarray) -> sparse.csr_array:
         ties = (self.users[rows] @ self._links).tocoo()
@@ -101,5 +101,14 @@ def _placed(rows: np.ndarray, size: int) -> sparse.csr_array:
     return sparse.csr_array((np.ones(len(rows), np.float32), ends), (size, len(rows)))
 
 
-def _as_steps(ties: sparse.csr_array) -> sparse.csr_array:
-    return sparse.diags_array((1 / (ties.sum(axis=1, dtype=float) + 0.5)).astype(np.float32)) @ ties
+def _used_columns(*matrices: sparse.csr_array) -> np.ndarray:
+    used = np.zeros(matrices[0].shape[1], bool)
+    for matrix in matrices:
+        used[matrix.indices] = True
+    return np.flatnonzero(used)
+
+
+def _as_steps(ties: sparse.csr_array, reached: np.ndarray) -> sparse.csr_array:
+    """[stories, reached]: each row's shares, which sum to nearly 1 unless its ties are weak."""
+    shares = ties.data / np.repeat(ties.sum(axis=1, dtype=float) + 0.5, np.diff(ties.indptr))
+    return sparse.csr_array((shares.astype(np.float32), ties.indices, ties.indptr), ties.shape)[:, reached]

@@ -27,6 +27,7 @@ from gnn.labels import article_positions, class_numbers, positions
 from gnn.settings import Settings, between
 from gnn.weights import reading_model
 from graphdb.graph import Graph
+from graphdb.memory import release_memory
 from graphdb.progress import step
 
 _FOLDS = 20
@@ -106,6 +107,7 @@ class BlendDetector:
             seed=self._seed,
             device=self._device,
         )
+        release_memory()
         with step("Weighing the evidence"):
             vectors, _ = self._fang.read(graph, ids, embed=False)
             stories = Stories(graph, audience, article_positions(ids, graph["articles"]))
@@ -127,6 +129,7 @@ class BlendDetector:
 
     def predict(self, graph: Graph, ids: pa.Array, *, embed: bool = False, explain: bool = False) -> Prediction:
         vectors, fang = self._fang.read(graph.for_fang if isinstance(graph, Nearby) else graph, ids, embed=embed)
+        release_memory()
         audience = Audience(graph)
         stories = Stories(graph, audience, article_positions(ids, graph["articles"]))
         process = self._process_on(graph, audience)

@@ -58,7 +58,7 @@ def take(views: Views, rows: np.ndarray | slice) -> Views:
 
 
 def present(matrix: Matrix) -> np.ndarray:
-    return np.diff(matrix.indptr) > 0 if sparse.issparse(matrix) else matrix.any(axis=1)
+    return matrix.count_nonzero(axis=1) > 0 if sparse.issparse(matrix) else matrix.any(axis=1)
 
 
 def likeness(view: str, first: Matrix, second: Matrix) -> np.ndarray:

@@ -81,8 +81,9 @@ class Measures:
         columns = [
             'ln(count(*)), count(DISTINCT "user") / count(*), ln(max(repeats))',
             "stddev_samp(late), stddev_samp(gap), avg((gap = 0)::INT)",
-            *(f"quantile_cont(late, {share})" for share in (0, 0.1, 0.25, 0.5, 0.75, 0.9, 1)),
-            *(f"quantile_cont({name}, {share})" for name in ("gap", "after_first") for share in (0.1, 0.5, 0.9)),
+            *_quantiles("late", [0.0, 0.1, 0.25, 0.5, 0.75, 0.9, 1.0]),
+            *_quantiles("gap", [0.1, 0.5, 0.9]),
+            *_quantiles("ln(1 + since_first)", [0.1, 0.5, 0.9]),
             *(f"avg((elapsed <= {hours * 3600})::INT)" for hours in (0, 0.1, 1, 6, 24, 168, 720, 8760)),
             *(f"avg((stance = '{stance}')::INT)" for stance in STANCES),
             "avg((stance = 'support' AND coalesce(sentiment = 'negative', false))::INT) FILTER (stance IS NOT NULL)",
@@ -90,8 +91,7 @@ class Measures:
         return self._matrix(
             f"""SELECT article, {", ".join(columns)} FROM (
                     SELECT *, ln(1 + elapsed) AS late, count(*) OVER (PARTITION BY article, "user") AS repeats,
-                           ln(1 + elapsed - lag(elapsed) OVER (PARTITION BY article ORDER BY elapsed)) AS gap,
-                           ln(1 + since_first) AS after_first
+                           ln(1 + elapsed - lag(elapsed) OVER (PARTITION BY article ORDER BY elapsed)) AS gap
                     FROM engaged) GROUP BY article"""
         )
 
@@ -134,3 +134,8 @@ class Measures:
         # Rounding hides the order in which the sums were taken.
         values[places.to_numpy()] = np.column_stack([cells.cast(pa.float64()).to_numpy() for cells in columns]).round(5)
         return values
+
+
+def _quantiles(values: str, shares: list[float]) -> list[str]:
+    """Asked for as one list, they need one pass."""
+    return [f"quantile_cont({values}, {shares})[{place + 1}]" for place in range(len(shares))]

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
 from analytics.detection.blend.kernels import Centring, take, term
 from analytics.detection.blend.views import Views
@@ -44,8 +45,10 @@ class Process:
 
     def terms(self, weights: dict[str, float], views: Views) -> Iterator[tuple[slice, dict[str, np.ndarray]]]:
         """For each batch of these articles, its rows and each term's weighted likeness to the labelled ones."""
-        for rows in _batches(views["users"].shape[0], self.labelled["users"].shape[0]):
-            yield rows, _terms(weights, self.centring.kernels(take(views, rows), None, self.labelled, self.offsets))
+        # Held by column, a sparse view need not be transposed for each batch.
+        labelled = {name: view.tocsc() if sparse.issparse(view) else view for name, view in self.labelled.items()}
+        for rows in _batches(views["users"].shape[0], labelled["users"].shape[0]):
+            yield rows, _terms(weights, self.centring.kernels(take(views, rows), None, labelled, self.offsets))
 
 
 def _batches(size: int, labelled: int) -> list[slice]:
