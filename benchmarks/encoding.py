@@ -1,13 +1,13 @@
 """Our encoder beside stock `SentenceTransformer.encode`, on 3,000 PHEME source tweets.
 
 Tokenising is timed and loading is not; our time includes writing the cache, which starts empty in every round.
-Both sides use OMP_NUM_THREADS threads. Usage: python -m benchmarks.encoding [TEXTS]
+Both sides use OMP_NUM_THREADS threads. Usage: python -m benchmarks.encoding [--texts 3000]
 """
 
+import argparse
 import json
 import random
 import statistics
-import sys
 import tarfile
 import tempfile
 import time
@@ -38,7 +38,10 @@ def timed(encode: Callable[[list[str]], np.ndarray], texts: list[str]) -> tuple[
     return time.process_time() - start, vectors
 
 
-def main(count: int = 3_000) -> None:
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--texts", type=int, default=3_000)
+    count = parser.parse_args().texts
     texts = source_tweets(count)
     stock = SentenceTransformer(str(model_folder(DEFAULT_MODEL)), device="cpu")
     runs: dict[str, list[tuple[float, np.ndarray]]] = {"stock": [], "newsgraph": []}
@@ -54,4 +57,4 @@ def main(count: int = 3_000) -> None:
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main()

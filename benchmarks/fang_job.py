@@ -1,12 +1,14 @@
 """The whole job on the FANG data, as a user runs it: ingest, train and score. Models must be downloaded already."""
 
+import argparse
 from tempfile import TemporaryDirectory
 
 from benchmarks.common import DATA, NEWSGRAPH, Cost, measure
 
 
 def main() -> None:
-    total = Cost(0, 0, 0)
+    argparse.ArgumentParser(description=__doc__).parse_args()
+    total = Cost()
     with TemporaryDirectory() as db:
         for command in (["ingest", DATA / "fang"], ["train", "--model", "fang"], ["score"]):
             cost = measure([*NEWSGRAPH, *command, "--db", db])

@@ -3,6 +3,7 @@
 Usage: python -m benchmarks.stance_shipped
 """
 
+import argparse
 import tempfile
 from pathlib import Path
 
@@ -19,6 +20,7 @@ RUMOUREVAL = DATA / "rumoureval2019" / "rumoureval2019.tar.xz"
 
 
 def main() -> None:
+    argparse.ArgumentParser(description=__doc__).parse_args()
     with tempfile.TemporaryDirectory() as scratch, Workspace(Path(scratch, "db")) as workspace:
         workspace.ingest(RUMOUREVAL)
         store = workspace.store

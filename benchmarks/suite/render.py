@@ -51,12 +51,21 @@ def _heavy_rows(results: Results, store: str, sizes: list[str]) -> Iterator[tupl
         keys = {size: [Key(size, store, interface, feature) for interface in interfaces] for size in sizes}
         return {size: next((results[key] for key in keys[size] if key in results), None) for size in sizes}
 
-    yield row("`analyze`", find(ANALYZE.name, "cli"))
+    whole = find(ANALYZE.name, "cli")
+    yield row("`analyze`", whole)
     for part in (ENCODING, CACHED_VECTORS, *(part for part in PARTS if part != ENCODING)):
         yield row(f"&emsp;{part}", find(part, WITHIN))
+    yield row("`analyze`, less its text vectors", {size: _less_vectors(each) for size, each in whole.items()})
     for feature in FEATURES:
         if feature.needs != "demo" and (feature.kind in (Kind.COSTLY, Kind.SPOILS) or feature.name == "serve"):
             yield row(f"`{feature.name}`", find(feature.name, "cli", "http", "python"))
+
+
+def _less_vectors(row: Row | None) -> Row | None:
+    """Comparable whether they were encoded or read from the cache. The peak is still that of the whole."""
+    if not row or "text_vectors" not in row:
+        return None
+    return row | {name: row[name] - spent for name, spent in row["text_vectors"].items() if name.endswith("seconds")}
 
 
 def _interface_rows(results: Results, store: str, sizes: list[str], field: str) -> Iterator[tuple[str, list[str], str]]:

@@ -4,19 +4,17 @@ import json
 import logging
 import shutil
 import subprocess
-import sys
 from collections.abc import Collection, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from dataclasses import asdict, dataclass
 from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from benchmarks.common import Cost, measure
 from benchmarks.suite import inputs
 from benchmarks.suite.features import ANALYZE, FEATURES, Case, Feature, Kind
-from benchmarks.suite.interfaces import RUNNERS, Runner, arguments_of, elsewhere
+from benchmarks.suite.interfaces import RUNNERS, Runner, elsewhere
 from benchmarks.suite.parts import ENCODING
 from benchmarks.suite.places import Place, exchange_vectors, opened
 from benchmarks.suite.results import WITHIN, Key, Results
@@ -86,14 +84,14 @@ class Trial:
         self._folder.mkdir(parents=True, exist_ok=True)
         with opened(self._folder, self._store, self._size) as place:
             elsewhere(exchange_vectors, place.db, self._vectors)
-            if all(self._take(needed, wanted, place, case)):
+            if all(self._take(needed, place, case)):
                 if needed == building:
                     self._built.touch()
                 if needed and needed[0].feature is ANALYZE:
                     elsewhere(exchange_vectors, place.db, self._vectors)
                 if later:
                     case = Case(**vars(case), **elsewhere(inputs.busiest_nodes, place.db))
-                    list(self._take([step for step in later if hasattr(case, step.feature.needs)], wanted, place, case))
+                    list(self._take([step for step in later if hasattr(case, step.feature.needs)], place, case))
         if not self._built.exists():
             shutil.rmtree(self._folder)
 
@@ -105,28 +103,36 @@ class Trial:
             self._choice.again or not self._results.has(self._key(step))
         )
 
-    def _take(self, steps: list[Step], wanted: list[Step], place: Place, case: Case) -> Iterator[bool]:
-        """Whether each step succeeded. One that ran only for the sake of others replaces no earlier result."""
-        for interface, group in groupby(steps, lambda step: step.interface):
-            with (
-                self._log.open("a") as notes,
-                closing(RUNNERS[interface](place.db, self._choice.limit, notes)) as runner,
-            ):
-                for step in group:
-                    if step.feature.kind is Kind.SPOILS:
-                        self._built.unlink(missing_ok=True)
-                    outcome = self._attempt(runner, step.feature, place, case)
-                    if step in wanted or not self._results.has(self._key(step)):
-                        self._results.add(self._key(step), **outcome)
-                    yield "error" not in outcome
+    def _take(self, steps: list[Step], place: Place, case: Case) -> Iterator[bool]:
+        """Whether each step succeeded."""
+        with self._log.open("a") as notes:
+            for interface, group in groupby(steps, lambda step: step.interface):
+                with closing(RUNNERS[interface](place, self._choice.limit, notes)) as runner:
+                    yield from (self._record(runner, step, case) for step in group)
 
-    def _attempt(self, runner: Runner, feature: Feature, place: Place, case: Case) -> dict[str, object]:
-        name, logged = f"{self._size}, {self._store}, {type(runner).__name__}, {feature.name}", self._log.stat().st_size
+    def _record(self, runner: Runner, step: Step, case: Case) -> bool:
+        """A step that runs only for the sake of others replaces no earlier result."""
+        key, parts = self._key(step), {}
+        if step.feature.kind is Kind.SPOILS:
+            self._built.unlink(missing_ok=True)
+        with TemporaryDirectory(dir=self._folder) as scratch:
+            out = Path(scratch, "out")
+            outcome = self._attempt(runner, step, Case(**vars(case), out=str(out)))
+            if step.feature is ANALYZE and out.exists():
+                parts = json.loads(out.read_text() or "{}")
+        if self._is_wanted(step) or not self._results.has(key):
+            names = {ENCODING: CACHED_VECTORS} if self._vectors.exists() else {}
+            for part, figures in parts.items():
+                self._results.add(key._replace(interface=WITHIN, feature=names.get(part, part)), **figures)
+            if ENCODING in parts and "error" not in outcome:
+                outcome["text_vectors"] = parts[ENCODING]
+            self._results.add(key, **outcome)
+        return "error" not in outcome
+
+    def _attempt(self, runner: Runner, step: Step, case: Case) -> dict[str, object]:
+        name, logged = ", ".join(self._key(step)), self._log.stat().st_size
         try:
-            with TemporaryDirectory(dir=self._folder) as scratch:
-                case, before = Case(**vars(case), out=f"{scratch}/out"), place.server_seconds()
-                cost, uses = self._analyze(runner, place, case) if feature is ANALYZE else runner.run(feature, case)
-                server = (place.server_seconds() - before) / uses
+            cost, server_seconds = runner.run(step.feature, case)
         except Exception as error:
             runner.close()
             cause = f"{type(error).__name__}: {error}"
@@ -135,24 +141,8 @@ class Trial:
                 cause = " ".join([f"Exit status {error.returncode}.", *said[-1:]])
             log.warning("%s: failed. %s", name, cause)
             return {"error": cause[:300]}
-        log.info("%s: %s%s", name, cost, f", the server {server:.2f} CPU s" if place.server else "")
-        return asdict(cost) | {"server_cpu_seconds": server}
-
-    def _analyze(self, runner: Runner, place: Place, case: Case) -> tuple[Cost, int]:
-        with self._recording_parts(Path(case.out)) as path:
-            sampled = [sys.executable, "-m", "benchmarks.suite.parts", path, place.server.pid if place.server else 0]
-            return measure([*sampled, *arguments_of(ANALYZE, case, place.db)], runner.limit, stderr=runner.log), 1
-
-    @contextmanager
-    def _recording_parts(self, path: Path) -> Iterator[Path]:
-        recorded = self._results.has(self._key(Step("cli", ANALYZE))) and not self._is_wanted(Step("cli", ANALYZE))
-        names = {ENCODING: CACHED_VECTORS} if self._vectors.exists() else {}
-        try:
-            yield path
-        finally:
-            if not recorded and path.exists():
-                for part, figures in json.loads(path.read_text() or "{}").items():
-                    self._results.add(Key(self._size, self._store, WITHIN, names.get(part, part)), **figures)
+        log.info("%s: %s%s", name, cost, f", Neo4j {server_seconds:.2f} CPU s" if server_seconds else "")
+        return asdict(cost) | {"server_cpu_seconds": server_seconds}
 
 
 def run_size(size: str, stores: list[str], work: Path, choice: Choice, results: Results) -> None:
