@@ -1,5 +1,6 @@
 """CSV in which users' text stays text, written in bulk by DuckDB."""
 
+from errno import EIO
 from pathlib import Path
 
 import duckdb
@@ -29,7 +30,7 @@ def write_csv(rows: pa.Table, path: Path, separator: str = ",") -> None:
                 {"path": str(path.absolute()), "separator": separator},
             )
         except duckdb.IOException as error:
-            raise OSError(str(error).splitlines()[0]) from error
+            raise OSError(EIO, str(error).splitlines()[0].rpartition(": ")[2]) from error
 
 
 def _cell(column: str, type: pa.DataType) -> str:

@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from graphdb.errors import InputError
+from newsgraph.csv_files import write_csv
 from newsgraph.records import Records, plain, to_json, to_records
 
 _EXCEL_ROWS, _EXCEL_CELL = 1_048_575, 32_767
-_FORMULA_START = r"^(\s*[=+\-@]|[\t\r])"
 
 
 def check_destination(path: Path) -> None:
@@ -40,20 +42,15 @@ def replacing(path: Path) -> Iterator[Path]:
     try:
         yield draft
         draft.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror or str(error), str(path)) from error
     finally:
         draft.unlink(missing_ok=True)
 
 
-def to_csv(frame: pd.DataFrame, separator: str = ",") -> str:
-    """CSV in which a leading apostrophe keeps a spreadsheet from running text as a formula."""
-
-    def defuse(cells: Any) -> Any:
-        return cells.astype("str").str.replace(_FORMULA_START, r"'\1", regex=True)
-
-    flat = _flatten(frame)
-    for name in flat.select_dtypes(["str", "object", "category"]):
-        flat[name] = defuse(flat[name])
-    return flat.to_csv(index=False, sep=separator, header=list(defuse(flat.columns)), lineterminator="\r\n")
+def _write_csv(frame: pd.DataFrame, path: Path, separator: str = ",") -> None:
+    cells = (column.astype("str") if column.dtype == "object" else column for _, column in _flatten(frame).items())
+    write_csv(pa.table([pa.array(column) for column in cells], list(map(str, frame.columns))), path, separator)
 
 
 def _flatten(frame: pd.DataFrame) -> pd.DataFrame:
@@ -81,14 +78,15 @@ def _write_excel(frame: pd.DataFrame, path: Path) -> None:
         )
     for name in flat.select_dtypes("datetimetz"):
         flat[name] = flat[name].dt.tz_convert(None)
-    options = {"strings_to_formulas": False, "strings_to_urls": False}
-    with path.open("wb") as file:
-        flat.to_excel(file, index=False, engine="xlsxwriter", engine_kwargs={"options": options})
+    # In memory, because the writer cannot clean up after a full disk.
+    options = {"strings_to_formulas": False, "strings_to_urls": False, "in_memory": True}
+    flat.to_excel(buffer := BytesIO(), index=False, engine="xlsxwriter", engine_kwargs={"options": options})
+    path.write_bytes(buffer.getvalue())
 
 
 _WRITERS: dict[str, Callable[[pd.DataFrame, Path], object]] = {
-    ".csv": lambda frame, path: path.write_bytes(to_csv(frame).encode()),
-    ".tsv": lambda frame, path: path.write_bytes(to_csv(frame, "\t").encode()),
+    ".csv": _write_csv,
+    ".tsv": lambda frame, path: _write_csv(frame, path, "\t"),
     ".xlsx": _write_excel,
     ".json": lambda frame, path: path.write_text(to_json(to_records(frame))),
     ".jsonl": lambda frame, path: path.write_text("".join(f"{to_json(row)}\n" for row in to_records(frame))),
