@@ -4,8 +4,8 @@ import pyarrow as pa
 
 from analytics.accounts.listing import refresh_accounts
 from analytics.accounts.spreading import judged_stories, reactions
+from analytics.content import Content
 from analytics.coordination.evidence import synchronised_posts
-from analytics.detection.explanation import Explanation
 from graphdb.runs import active_run
 from graphdb.sql import sql
 from graphdb.store import Store
@@ -15,7 +15,7 @@ NOTE = "A lead for review, not a finding: people pass on false stories in good f
 _LATEST_POSTS = 100
 
 
-def explain_account(store: Store, id: str, *, device: str = "auto") -> Explanation:
+def explain_account(store: Store, id: str, *, device: str = "auto") -> Content:
     """The doubtful stories that it spread, those that it disputed, its clusters, and its posts."""
     refresh_accounts(store, device=device)
     own = {"user": [id]}
@@ -41,7 +41,7 @@ def explain_account(store: Store, id: str, *, device: str = "auto") -> Explanati
             "ratings": store.read("ratings", ["rater", "value", "original", "rated_at", "url"], own),
         }
     summary = user.to_pylist()[0] | {"posts": len(posts), "model": run and run.model, "note": NOTE}
-    return Explanation("user", id, summary | {"reasons": summary["reasons"] or None}, tables)
+    return Content("user", id, summary | {"reasons": summary["reasons"] or None}, tables)
 
 
 def _stories(sided: pa.Table, stories: pa.Table, posts: pa.Table, condition: str) -> pa.Table:

@@ -2,8 +2,8 @@
 
 import pyarrow as pa
 
+from analytics.content import Content
 from analytics.coordination.listing import refresh_clusters
-from analytics.detection.explanation import Explanation
 from graphdb.errors import NotFoundError
 from graphdb.sql import sql
 from graphdb.store import Store
@@ -11,7 +11,7 @@ from graphdb.store import Store
 NOTE = "A lead for review. Acting together can be innocent, as with one newsroom's accounts or an open campaign."
 
 
-def explain_cluster(store: Store, id: str, *, device: str = "auto") -> Explanation:
+def explain_cluster(store: Store, id: str, *, device: str = "auto") -> Content:
     """Its `members`, its `shared_items` burst by burst, the `posts` in them, and its strongest `ties`."""
     refresh_clusters(store)
     with store.reading():
@@ -43,7 +43,7 @@ def explain_cluster(store: Store, id: str, *, device: str = "auto") -> Explanati
             ties=ties,
         ),
     }
-    return Explanation("cluster", id, cluster[0] | {"note": NOTE}, tables)
+    return Content("cluster", id, cluster[0] | {"note": NOTE}, tables)
 
 
 def synchronised_posts(store: Store, shared: pa.Table) -> pa.Table:

@@ -2,7 +2,7 @@
 
 import pyarrow as pa
 
-from analytics.detection.explanation import Explanation
+from analytics.content import Content
 from analytics.detection.registry import find_task
 from analytics.detection.scoring import refresh_articles
 from analytics.detection.training import leading_run, load_detector
@@ -17,7 +17,7 @@ _WINDOWS = {"first hour": _HOUR, "1 to 12 hours": 12 * _HOUR, "12 to 36 hours": 
 _WINDOWS |= {"36 hours to 2 weeks": 336 * _HOUR}
 
 
-def explain_article(store: Store, id: str, *, device: str = "auto") -> Explanation:
+def explain_article(store: Store, id: str, *, device: str = "auto") -> Content:
     """The active model's own evidence for this article, beside what the graph records about it."""
     problem = None if leading_run(store) else refresh_articles(store, device=device)
     with store.reading():
@@ -33,9 +33,9 @@ def explain_article(store: Store, id: str, *, device: str = "auto") -> Explanati
     text = summary.pop("text")
     summary |= {"title": summary["title"] or text, "accounts": len(engagements["user"].unique())}
     if trained is None:
-        return Explanation("article", id, summary | {"note": f"No score. {problem}"}, tables)
+        return Content("article", id, summary | {"note": f"No score. {problem}"}, tables)
     results, evidence = _model_evidence(store, trained, id, device)
-    return Explanation("article", id, summary | results | {"model": trained.model}, evidence | tables)
+    return Content("article", id, summary | results | {"model": trained.model}, evidence | tables)
 
 
 def _model_evidence(store: Store, trained: Run, id: str, device: str) -> tuple[dict, dict[str, pa.Table]]:

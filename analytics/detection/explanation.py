@@ -1,30 +1,16 @@
 """The evidence for a score, in one shape whatever the node."""
 
-from dataclasses import dataclass
 from pkgutil import resolve_name
-from typing import Any
 
-import pyarrow as pa
-
+from analytics.content import Content
 from analytics.detection.registry import EXPLAINERS
 from graphdb.errors import InputError, NotFoundError
 from graphdb.schema import TABLES
 from graphdb.store import Store
 
 
-@dataclass(frozen=True)
-class Explanation:
-    """A node's `summary` of single values, and its evidence as `tables`. Both are keyed in snake case."""
-
-    kind: str
-    """`article`, `source`, `user` or `cluster`."""
-    id: str
-    summary: dict[str, Any]
-    tables: dict[str, pa.Table]
-
-
-def explain(store: Store, id: str, *, kind: str | None = None, device: str = "auto") -> Explanation:
-    """Explain the node with this id. `kind` is needed only where nodes of two kinds share it."""
+def explain(store: Store, id: str, *, kind: str | None = None, device: str = "auto") -> Content:
+    """Explain the node with this id. `kind` (article, source, user or cluster) settles an id that two share."""
     tables = {str(TABLES[table].label).lower(): table for table in EXPLAINERS}
     if kind is not None and kind not in tables:
         raise InputError(f"There is no kind '{kind}'. Choose from {', '.join(tables)}.")

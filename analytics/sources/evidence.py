@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from analytics.detection.explanation import Explanation
+from analytics.content import Content
 from analytics.detection.training import trained_run
 from analytics.sources.channels.links import Links
 from analytics.sources.listing import scorecards
@@ -15,7 +15,7 @@ from graphdb.store import Store
 _SHOWN = 10
 
 
-def explain_source(store: Store, id: str, *, device: str = "auto") -> Explanation:
+def explain_source(store: Store, id: str, *, device: str = "auto") -> Content:
     """Its scorecard, each channel's own verdict, the rated outlets near it, its articles and its ratings."""
     runs, graph = refresh_sources(store, device=device), Graph(store)
     summary, tables = scorecards(store, [id]).drop_columns("id").to_pylist()[0], {}
@@ -34,7 +34,7 @@ def explain_source(store: Store, id: str, *, device: str = "auto") -> Explanatio
         f"FROM articles ORDER BY fake_probability DESC NULLS LAST, id LIMIT {_SHOWN}", articles=articles
     )
     tables["ratings"] = store.read("ratings", ["rater", "value", "original", "rated_at", "url"], {"source": [id]})
-    return Explanation("source", id, summary, tables)
+    return Content("source", id, summary, tables)
 
 
 def _rated_neighbours(store: Store, graph: Graph, id: str) -> pa.Table:

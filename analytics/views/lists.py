@@ -6,8 +6,8 @@ from typing import Any
 
 import pyarrow as pa
 
+from analytics.content import Content
 from analytics.views.catalog import Catalog
-from analytics.views.content import Content
 from graphdb.errors import InputError
 
 MAX_PAGE_SIZE = 500
@@ -98,7 +98,7 @@ def list_page(
         values,
     )
     summary = {"search": search, "sort": sort, "page": page, "pages": pages, "total": total}
-    return Content(name, summary, {"rows": rows})
+    return Content(name, None, summary, {"rows": rows})
 
 
 def _story_order(catalog: Catalog) -> str:

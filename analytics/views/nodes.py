@@ -2,8 +2,8 @@
 
 import pyarrow as pa
 
+from analytics.content import Content
 from analytics.views.catalog import ID_COLUMNS, Catalog
-from analytics.views.content import Content
 from analytics.views.posts import post_texts
 from analytics.views.spread import WINDOWS, spread
 
@@ -29,7 +29,7 @@ def story(catalog: Catalog, id: str) -> Content:
         "similar": _similar(catalog, "stories", id, "title, verdict, label"),
         "ratings": catalog.table(_RATING.format("article"), {"id": id}),
     }
-    return Content("story", summary, tables)
+    return Content("story", id, summary, tables)
 
 
 def source(catalog: Catalog, id: str) -> Content:
@@ -49,7 +49,7 @@ def source(catalog: Catalog, id: str) -> Content:
         "similar": _similar(catalog, "sources", id, "factuality_score"),
         "ratings": catalog.table(_RATING.format("source"), {"id": id}),
     }
-    return Content("source", summary, tables)
+    return Content("source", id, summary, tables)
 
 
 def account(catalog: Catalog, id: str) -> Content:
@@ -76,7 +76,7 @@ def account(catalog: Catalog, id: str) -> Content:
         "clusters": catalog.table("SELECT cluster, bursts, score FROM members WHERE account = $id", {"id": id}),
         "similar": _similar(catalog, "accounts", id, "handle, risk"),
     }
-    return Content("account", summary, tables)
+    return Content("account", id, summary, tables)
 
 
 def cluster(catalog: Catalog, id: str) -> Content:
@@ -114,7 +114,7 @@ def cluster(catalog: Catalog, id: str) -> Content:
             texts=post_texts(catalog, bursts["reposted"]),
         ),
     }
-    return Content("cluster", summary, tables)
+    return Content("cluster", id, summary, tables)
 
 
 def _similar(catalog: Catalog, table: str, id: str, columns: str) -> pa.Table:

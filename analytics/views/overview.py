@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from analytics.content import Content
 from analytics.views.catalog import ID_COLUMNS, Catalog
-from analytics.views.content import Content
 from analytics.views.lists import top
 from graphdb.errors import InputError
 from ingest.sample.week import TELLTALE_SOURCE
@@ -33,7 +33,7 @@ def overview(catalog: Catalog, rows: int = 6) -> Content:
         tables = {name: top(catalog, name, rows) for name in ID_COLUMNS}
         # Nobody is put on show without a reason.
         tables["accounts"] = tables["accounts"].filter(pc.field("risk") > 0)
-        catalog.remembered[key] = Content("overview", summary, {"activity": activity} | tables)
+        catalog.remembered[key] = Content("overview", None, summary, {"activity": activity} | tables)
     return catalog.remembered[key]
 
 
@@ -49,7 +49,9 @@ def embedding_map(catalog: Catalog, nodes: str = "stories") -> Content:
             f"SELECT {id}, {_MAP_COLUMNS[nodes]}, x, y FROM {nodes} JOIN points ON {id} = id ORDER BY id",
             points=pa.table({"id": embeddings.ids.take(chosen), "x": x, "y": y}),
         )
-        catalog.remembered[key] = Content("map", {"nodes": nodes, "total": len(embeddings.ids)}, {"points": points})
+        catalog.remembered[key] = Content(
+            "map", None, {"nodes": nodes, "total": len(embeddings.ids)}, {"points": points}
+        )
     return catalog.remembered[key]
 
 

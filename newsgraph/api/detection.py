@@ -3,30 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from gnn.ranks.jobs import lead
 from newsgraph.api.base import Area, to_frame
-from newsgraph.records import to_records
+from newsgraph.api.views import View
 
 if TYPE_CHECKING:
     import pandas as pd
-
-
-@dataclass(frozen=True)
-class Evidence:
-    """What `explain` found about one node: a `summary` of single values, and named `tables`."""
-
-    kind: str
-    id: str
-    summary: dict[str, Any]
-    tables: dict[str, pd.DataFrame]
-
-    def to_dict(self) -> dict[str, Any]:
-        """The same with each table as a list of rows."""
-        return vars(self) | {"tables": {name: to_records(table) for name, table in self.tables.items()}}
 
 
 class DetectionArea(Area):
@@ -67,10 +52,8 @@ class DetectionArea(Area):
 
         return to_frame(rank_articles(self.store, limit=limit, device=device))
 
-    def explain(self, id: str, *, kind: str | None = None, device: str = "auto") -> Evidence:
+    def explain(self, id: str, *, kind: str | None = None, device: str = "auto") -> View:
         """The evidence about an article, source, user or cluster. `kind` settles an id that two of them share."""
         from analytics.detection.explanation import explain
 
-        found = explain(self.store, id, kind=kind, device=device)
-        tables = {name: to_frame(table) for name, table in found.tables.items()}
-        return Evidence(found.kind, found.id, found.summary, tables)
+        return View(explain(self.store, id, kind=kind, device=device))

@@ -4,22 +4,24 @@ from __future__ import annotations
 
 from contextlib import AbstractContextManager
 from functools import cached_property
+from html import escape
 from typing import TYPE_CHECKING, Any, Literal
 
 from newsgraph.api.base import Area, to_frame
+from newsgraph.records import plain
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from analytics.views.content import Content
+    from analytics.content import Content
     from analytics.views.live import LiveCatalog
 
 
 class View:
-    """One page: a `summary` of single values and named `tables`. In a notebook it draws itself."""
+    """A `summary` of single values and named `tables`, about the node of this `kind` and `id` or about the graph."""
 
     def __init__(self, content: Content) -> None:
-        self.kind, self.summary, self._content = content.kind, dict(content.summary), content
+        self.kind, self.id, self.summary, self._content = content.kind, content.id, dict(content.summary), content
 
     @cached_property
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -28,55 +30,65 @@ class View:
     def to_dict(self) -> dict[str, Any]:
         """The same with each table as a list of rows."""
         tables = {name: table.to_pylist() for name, table in self._content.tables.items()}
-        return {"kind": self.kind, "summary": self.summary, "tables": tables}
+        return {"kind": self.kind, "id": self.id, "summary": plain(self.summary), "tables": plain(tables)}
 
     def __repr__(self) -> str:
-        return f"<View of {self.summary.get(self.kind, self.kind)!r} with {', '.join(self._content.tables)}>"
+        return f"<View of {self.id or self.kind!r} with {', '.join(self._content.tables)}>"
+
+    def _repr_html_(self) -> str:
+        import pandas as pd
+
+        tables = {"summary": pd.Series(self.summary, name=self.id or self.kind).to_frame()} | self.tables
+        return "".join(f"<h4>{escape(name)}</h4>{table.to_html(max_rows=40)}" for name, table in tables.items())
+
+
+class Page(View):
+    """A page of the explorer. In a notebook it draws itself."""
 
     def _repr_html_(self) -> str:
         from newsgraph.explorer.report import render_frame
 
-        return self.tables["rows"].to_html() if "rows" in self._content.tables else render_frame(self)
+        return render_frame(self)
 
 
 class ViewsArea(Area):
     """These show results as they were last written back, and compute none."""
 
-    def overview(self, top: int = 6) -> View:
+    def overview(self, top: int = 6) -> Page:
         """What the graph holds, its activity, the `top` of each list, and the model's measured quality."""
         from analytics.views.overview import overview
 
-        return View(overview(self._live.get(), top))
+        return Page(overview(self._live.get(), top))
 
-    def story(self, id: str) -> View:
+    def story(self, id: str) -> Page:
         """A story's verdict, cascade, stance over time, most attended posts and similar stories."""
         from analytics.views.nodes import story
 
-        return View(story(self._live.get(), id))
+        return Page(story(self._live.get(), id))
 
-    def source(self, id: str) -> View:
+    def source(self, id: str) -> Page:
         """An outlet's scorecard, stories and neighbourhood."""
         from analytics.views.nodes import source
 
-        return View(source(self._live.get(), id))
+        return Page(source(self._live.get(), id))
 
-    def account(self, id: str) -> View:
+    def account(self, id: str) -> Page:
         """An account's reasons for review, posts and clusters."""
         from analytics.views.nodes import account
 
-        return View(account(self._live.get(), id))
+        return Page(account(self._live.get(), id))
 
-    def cluster(self, id: str) -> View:
+    def cluster(self, id: str) -> Page:
         """A cluster's members, their ties, and the posts that they made in step."""
         from analytics.views.nodes import cluster
 
-        return View(cluster(self._live.get(), id))
+        return Page(cluster(self._live.get(), id))
 
-    def embedding_map(self, nodes: str = "stories") -> View:
+    def embedding_map(self, nodes: str = "stories") -> Page:
         """The embeddings of `stories`, `sources` or `accounts` in two dimensions."""
         from analytics.views.overview import embedding_map
 
-        return View(embedding_map(self._live.get(), nodes))
+        return Page(embedding_map(self._live.get(), nodes))
 
     def browse(self, name: str, *, search: str = "", sort: str | None = None, page: int = 1, size: int = 25) -> View:
         """One page of `stories`, `sources`, `accounts`, `clusters` or the `review` queue; `-column` descends."""

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 from graphdb.queries import find_query, named_queries
 from newsgraph.csv_files import write_csv
 from newsgraph.explorer import console
-from newsgraph.explorer.pages import ListName, Opened
+from newsgraph.explorer.pages import ListName, NodeKind, Opened
 from newsgraph.records import plain, to_json
 
 
@@ -19,6 +19,7 @@ class Page(BaseModel):
     """A column named `story`, `source`, `account` or `cluster` holds the id of one."""
 
     kind: str
+    id: str | None
     summary: dict[str, Any]
     tables: dict[str, list[dict[str, Any]]]
 
@@ -65,7 +66,7 @@ def browse(
 
 
 @router.get("/nodes/{kind}", response_model=Page, tags=["Pages"])
-def node(workspace: Opened, kind: Literal["story", "source", "account", "cluster"], id: str) -> Response:
+def node(workspace: Opened, kind: NodeKind, id: str) -> Response:
     """All that the page of one story, source, account or cluster shows."""
     return _json(getattr(workspace, kind)(id).to_dict())
 

@@ -13,6 +13,7 @@ from newsgraph.explorer import console
 from newsgraph.explorer.rendering import render
 from newsgraph.workspace import Workspace
 
+NodeKind = Literal["story", "source", "account", "cluster"]
 ListName = Literal["stories", "sources", "accounts", "clusters", "review"]
 
 router = APIRouter(include_in_schema=False, default_response_class=HTMLResponse)
@@ -32,26 +33,6 @@ def _page(template: str, workspace: Workspace, view: View | None = None, **value
 @router.get("/")
 def overview(workspace: Opened) -> str:
     return _page("page.html", workspace, workspace.overview())
-
-
-@router.get("/story")
-def story(workspace: Opened, id: str) -> str:
-    return _page("page.html", workspace, workspace.story(id))
-
-
-@router.get("/source")
-def source(workspace: Opened, id: str) -> str:
-    return _page("page.html", workspace, workspace.source(id))
-
-
-@router.get("/account")
-def account(workspace: Opened, id: str) -> str:
-    return _page("page.html", workspace, workspace.account(id))
-
-
-@router.get("/cluster")
-def cluster(workspace: Opened, id: str) -> str:
-    return _page("page.html", workspace, workspace.cluster(id))
 
 
 @router.get("/map")
@@ -87,11 +68,19 @@ def cypher_console(workspace: Opened, request: Request, query: str = "", text: s
     return _page("console.html", workspace, None, kind="console", **form, **result)
 
 
+def _add_node(kind: str) -> None:
+    @router.get(f"/{kind}")
+    def node(workspace: Opened, id: str) -> str:
+        return _page("page.html", workspace, getattr(workspace, kind)(id))
+
+
 def _add_list(name: str) -> None:
     @router.get(f"/{name}")
     def listing(workspace: Opened, search: str = "", sort: str | None = None, page: int = 1) -> str:
         return _page("list.html", workspace, workspace.browse(name, search=search, sort=sort, page=page))
 
 
+for _kind in get_args(NodeKind):
+    _add_node(_kind)
 for _name in get_args(ListName):
     _add_list(_name)

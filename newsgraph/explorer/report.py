@@ -20,7 +20,7 @@ def render_report(workspace: "ViewsArea", top: int) -> str:
     pages = [
         getattr(workspace, kind)(row[kind]) for kind, name in _DETAILED.items() for row in overview["tables"][name]
     ]
-    anchors = {(page.kind, page.summary[page.kind]): f"{page.kind}-{place}" for place, page in enumerate(pages)}
+    anchors = {(page.kind, page.id): f"{page.kind}-{place}" for place, page in enumerate(pages)}
     sections = [overview, *(page.to_dict() | _picture(workspace, page) for page in pages)]
     return render_standalone("report.html", sections=sections, anchors=anchors, written_at=datetime.now(UTC))
 

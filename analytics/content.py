@@ -1,4 +1,4 @@
-"""The content of one page."""
+"""The content of an explanation, or of one page."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -8,11 +8,13 @@ import pyarrow as pa
 
 @dataclass(frozen=True)
 class Content:
-    """Single values in `summary`, and named `tables`.
+    """Single values in `summary`, and named `tables`. Both are keyed in snake case.
 
     A column named `story`, `source`, `account` or `cluster` holds the id of one.
     """
 
     kind: str
+    id: str | None
+    """That of the node that it is about, if it is about one."""
     summary: dict[str, Any]
     tables: dict[str, pa.Table]
