@@ -15,8 +15,9 @@ if TYPE_CHECKING:
     from rich.console import Console
 
 SHOWN_ROWS = 40
-_CELL_CHARACTERS = 90
-_PIPE_COLUMNS = 160
+_CELL_CHARACTERS = 140
+# In a pipe a row is one line, for grep and the like.
+_PIPE_COLUMNS = 10_000
 # Control and bidirectional marks in users' text could redraw or reorder the terminal.
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
 
@@ -35,10 +36,8 @@ def emit(table: pd.DataFrame | Records, *, as_json: bool = False, output: Path |
 
 
 def show(table: pd.DataFrame | Records, title: str | None = None) -> None:
-    """Print a table's first rows for a person to read, without the columns that are empty in all of them."""
-    from rich import box
-    from rich.table import Table
-    from rich.text import Text
+    """Print a table's first rows for a person to read, without the columns that are empty or repeat the id."""
+    from newsgraph.cli.layout import Column, print_columns
 
     console = stdout_console()
     if title:
@@ -47,14 +46,16 @@ def show(table: pd.DataFrame | Records, title: str | None = None) -> None:
     if not rows:
         console.print("No rows.")
         return
-    names = [name for name in rows[0] if any(row[name] is not None for row in rows)] or list(rows[0])
-    view = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for name in names:
-        numeric = all(isinstance(row[name], int | float | None) for row in rows)
-        view.add_column(Text(printable(name)), justify="right" if numeric else "left", overflow="fold")
-    for row in rows:
-        view.add_row(*(Text(_cell(row[name], whole=name == "id")) for name in names))
-    console.print(view)
+    names = [name for name in rows[0] if any(_tells_something(row, name) for row in rows)] or list(rows[0])
+    columns = [
+        Column(
+            printable(name),
+            [_cell(row[name], whole=name == "id") for row in rows],
+            numeric=all(isinstance(row[name], int | float | None) for row in rows),
+        )
+        for name in names
+    ]
+    print_columns(console, columns)
     if len(table) > len(rows):
         console.print(f"The first {len(rows)} of {len(table):,} rows. --json or --output gives all.", style="dim")
 
@@ -69,6 +70,10 @@ def stdout_console() -> Console:
 def printable(text: str) -> str:
     """Text that stays on one line and cannot steer a terminal."""
     return _CONTROLS.sub(" ", text)
+
+
+def _tells_something(row: dict[str, Any], name: str) -> bool:
+    return row[name] is not None and not (name in ("url", "handle") and row[name] == row.get("id"))
 
 
 def _cell(value: Any, *, whole: bool = False) -> str:

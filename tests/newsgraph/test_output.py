@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 import subprocess
 import sys
 from datetime import UTC, datetime
@@ -8,9 +9,12 @@ import openpyxl
 import pandas as pd
 import pyarrow as pa
 import pytest
+import typer
 
 from newsgraph import InputError
 from newsgraph.api.base import to_frame
+from newsgraph.cli import output
+from newsgraph.cli.main import app
 from newsgraph.cli.options import assignments
 from newsgraph.cli.output import SHOWN_ROWS, emit
 from newsgraph.table_files import write_table
@@ -83,3 +87,18 @@ def test_an_unfit_output_file_is_refused_before_any_work(cli, tmp_path):
     (posts := tmp_path / "posts.csv").write_text("id,user\n1,ann\n")
     code, _, err = cli("ingest", posts, "--output", tmp_path / "rows.doc", "--db", tmp_path / "db")
     assert (code, ".xlsx" in err, (tmp_path / "db").exists()) == (1, True, False)
+
+
+@pytest.mark.parametrize("width", [30, 80, 100, 120, 200])
+def test_ids_and_numbers_stay_whole_on_any_screen(width, capsys, monkeypatch):
+    monkeypatch.setattr(output, "_PIPE_COLUMNS", width)
+    ids = [f"https://daily.example/{'a-long-slug-' * 4}{n}" for n in range(2)]
+    emit([{"id": id, "title": "Some words " * 8, "cascade_size": 1_234_567, "url": id} for id in ids])
+    words = capsys.readouterr().out.split()
+    assert [words.count(word) for word in (*ids, "1,234,567", "words")] == [1, 1, 2, 16]
+
+
+def test_help_names_no_python_type(cli):
+    for command in ([], ["neo4j", "start"], *([name] for name in typer.main.get_command(app).commands)):
+        code, out, _ = cli(*command, "--help")
+        assert (code, re.findall(r"<[a-zA-Z]\S*", out)) == (0, [])
