@@ -1,8 +1,6 @@
 """The manual describes the product as it is."""
 
 import re
-import shlex
-from pathlib import Path
 
 import pytest
 import typer
@@ -11,12 +9,9 @@ from graphdb.queries import named_queries
 from graphdb.schema_page import render
 from newsgraph import Workspace
 from newsgraph.cli.main import app
+from tests.docs.pages import PAGES, ROOT
 
-ROOT = Path(__file__).parents[1]
-PAGES = {path: path.read_text() for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
 COMMANDS = typer.main.get_command(app).commands
-
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
 
 
 def anchors(page):
@@ -38,7 +33,7 @@ def test_every_named_query_is_listed():
     assert set(named_queries()) <= set(re.findall(r"`([\w-]+)`", PAGES[ROOT / "docs" / "propagation.md"]))
 
 
-@each_page
+@pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", PAGES[page]):
         target = (page.parent / path).resolve() if path else page
@@ -46,8 +41,7 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
 
 
-@each_page
-def test_commands_in_examples_parse(page):
-    for line in re.findall(r"^(?:\$ )?newsgraph ([a-z].*)", "\n".join(PAGES[page].split("```")[1::2]), re.MULTILINE):
-        name, *arguments = shlex.split(line, comments=True)
-        assert COMMANDS[name].make_context(name, arguments).command is COMMANDS[name]
+def test_the_readme_lists_every_page():
+    assert {page.name for page in PAGES} - set(re.findall(r"\(docs/([\w.-]+)", PAGES[ROOT / "README.md"])) == {
+        "README.md"
+    }

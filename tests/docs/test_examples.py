@@ -1,0 +1,96 @@
+"""Every example in the manual runs, or is in `parsing.NOT_RUN` with its reason."""
+
+import re
+import shlex
+import shutil
+
+import pytest
+
+from newsgraph import Workspace
+from tests.docs.example_files import STORIES, write_files, write_week
+from tests.docs.pages import PAGES, Example, examples, prose
+from tests.docs.parsing import parse
+from tests.docs.reader import Reader
+
+# The reader of any other page starts with an analysed workspace in ./newsgraph-data.
+STARTS_WITHOUT_A_WORKSPACE = {"README.md", "commands.md", "input-tables.md", "formats.md", "accounts.md", "wefend.md"}
+
+
+class Server:
+    """The tests' own Neo4j, which starts only if a page turns to a server, and again if the page has stopped it."""
+
+    def __init__(self, request):
+        self._request, self.in_use = request, False
+
+    def _local(self):
+        self._request.getfixturevalue("neo4j_db")
+        self.in_use = True
+        return self._request.getfixturevalue("neo4j_server")
+
+    def login(self):
+        return self._local().start()
+
+    def home(self):
+        return self._local().home
+
+    def empty(self):
+        self._request.getfixturevalue("empty_neo4j")()
+
+
+@pytest.fixture(scope="module")
+def week(tmp_path_factory):
+    return write_week(tmp_path_factory.mktemp("week"))
+
+
+@pytest.fixture(scope="module")
+def files(week, tmp_path_factory):
+    return write_files(tmp_path_factory.mktemp("files"), week)
+
+
+@pytest.fixture(scope="module")
+def analysed(week, tmp_path_factory):
+    """A workspace's folder, and the id of its top story."""
+    with Workspace(folder := tmp_path_factory.mktemp("analysed") / "db") as workspace:
+        return folder, workspace.analyze(week).articles["id"][0]
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda path: path.name)
+def test_the_examples_run(page, files, analysed, cli, request, tmp_path, monkeypatch):
+    # tests/test_install.py runs the demo at its full size.
+    monkeypatch.setitem(Workspace.demo.__kwdefaults__, "stories", STORIES)
+    folder, (workspace, story) = shutil.copytree(files, tmp_path / "reader"), analysed
+    if page.name not in STARTS_WITHOUT_A_WORKSPACE:
+        shutil.copytree(workspace, folder / "newsgraph-data")
+    reader = Reader(folder, story, cli, Server(request))
+    for example in examples(page):
+        try:
+            reader.follow(example)
+        except Exception as error:
+            error.add_note(f"In the example at {page.name}:{example.line}")
+            raise
+
+
+@pytest.mark.parametrize(
+    ("language", "text"),
+    [
+        ("sh", "newsgraph stats --no-such-option"),
+        ("sh", 'echo "$(newsgraph ingest missing.csv)"'),
+        ("sh", "cat missing.csv\nnewsgraph --version"),
+        ("sh", "make nothing"),
+        ("sh", "newsgraph train --device cuda --no-such-option"),
+        ("sh", "python -m benchmarks.messages week.csv --no-such-option"),
+        ("python", "from newsgraph import Nothing"),
+        ("bash", "newsgraph --version"),
+    ],
+)
+def test_a_wrong_example_fails(language, text, cli, request, tmp_path):
+    with pytest.raises((Exception, SystemExit), match=r"no-such-option|missing\.csv|[Nn]othing|bash|^2$"):
+        Reader(tmp_path, "story", cli, Server(request)).follow(Example(1, language, text))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
+def test_the_commands_that_sentences_quote_parse(page):
+    assert not re.search(r"\n\n {4}\S", prose(page)), "fence the indented block, so that it is run"
+    for quoted in re.findall(r"`((?:newsgraph [a-z]|python -m |make |pip install )[^`]*)`", prose(page)):
+        # Square brackets mark what may be left out.
+        parse(shlex.split(re.sub(r" \[([^]]*)\]", r" \1", quoted)))
