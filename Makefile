@@ -6,6 +6,7 @@ BIN := .venv/bin
 
 demo: install
 	$(BIN)/newsgraph demo
+	@echo "To run these, first: source $(BIN)/activate"
 
 test: lint
 	OMP_NUM_THREADS=1 TOKENIZERS_PARALLELISM=false $(BIN)/pytest --numprocesses $(WORKERS) --dist worksteal
