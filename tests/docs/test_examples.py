@@ -13,7 +13,7 @@ from tests.docs.parsing import parse
 from tests.docs.reader import Reader
 
 # The reader of any other page starts with an analysed workspace in ./newsgraph-data.
-STARTS_WITHOUT_A_WORKSPACE = {"README.md", "commands.md", "input-tables.md", "formats.md", "accounts.md", "wefend.md"}
+STARTS_WITHOUT_A_WORKSPACE = {"README.md", "commands.md", "input-tables.md", "formats.md", "wefend.md"}
 
 
 class Server:
