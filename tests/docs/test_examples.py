@@ -8,7 +8,7 @@ import pytest
 
 from newsgraph import Workspace
 from tests.docs.example_files import STORIES, write_files, write_week
-from tests.docs.pages import PAGES, Example, examples, prose
+from tests.docs.pages import PAGES, Example, examples, name_of, prose
 from tests.docs.parsing import parse
 from tests.docs.reader import Reader
 
@@ -54,19 +54,19 @@ def analysed(week, tmp_path_factory):
         return folder, workspace.analyze(week).articles["id"][0]
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda path: path.name)
+@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=name_of)
 def test_the_examples_run(page, files, analysed, cli, request, tmp_path, monkeypatch):
     # tests/test_install.py runs the demo at its full size.
     monkeypatch.setitem(Workspace.demo.__kwdefaults__, "stories", STORIES)
     folder, (workspace, story) = shutil.copytree(files, tmp_path / "reader"), analysed
-    if page.name not in STARTS_WITHOUT_A_WORKSPACE:
+    if name_of(page) not in STARTS_WITHOUT_A_WORKSPACE:
         shutil.copytree(workspace, folder / "newsgraph-data")
     reader = Reader(folder, story, cli, Server(request))
     for example in examples(page):
         try:
             reader.follow(example)
         except Exception as error:
-            error.add_note(f"In the example at {page.name}:{example.line}")
+            error.add_note(f"In the example at {name_of(page)}:{example.line}")
             raise
 
 
@@ -88,7 +88,7 @@ def test_a_wrong_example_fails(language, text, cli, request, tmp_path):
         Reader(tmp_path, "story", cli, Server(request)).follow(Example(1, language, text))
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_the_commands_that_sentences_quote_parse(page):
     assert not re.search(r"\n\n {4}\S", prose(page)), "fence the indented block, so that it is run"
     for quoted in re.findall(r"`((?:newsgraph [a-z]|python -m |make |pip install )[^`]*)`", prose(page)):

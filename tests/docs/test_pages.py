@@ -9,7 +9,7 @@ from graphdb.queries import named_queries
 from graphdb.schema_page import render
 from newsgraph import Workspace
 from newsgraph.cli.main import app
-from tests.docs.pages import PAGES, ROOT
+from tests.docs.pages import PAGES, ROOT, name_of
 
 COMMANDS = typer.main.get_command(app).commands
 
@@ -33,7 +33,7 @@ def test_every_named_query_is_listed():
     assert set(named_queries()) <= set(re.findall(r"`([\w-]+)`", PAGES[ROOT / "docs" / "propagation.md"]))
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", PAGES[page]):
         target = (page.parent / path).resolve() if path else page
@@ -41,7 +41,6 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
 
 
-def test_the_readme_lists_every_page():
-    assert {page.name for page in PAGES} - set(re.findall(r"\(docs/([\w.-]+)", PAGES[ROOT / "README.md"])) == {
-        "README.md"
-    }
+def test_the_readme_leads_to_every_page():
+    linked = {ROOT / path for path in re.findall(r"\]\(([\w./-]+)", PAGES[ROOT / "README.md"])}
+    assert set(PAGES) - linked == {ROOT / "README.md"}
