@@ -19,8 +19,9 @@ from ingest.derive.links import drop_unused_links, link_articles, settle_article
 from ingest.derive.threads import rebuild_threads
 from ingest.derive.timing import time_given_engagements
 from ingest.discover import Discovery, Job
+from ingest.files.disk import locate
 from ingest.files.rows import bare, column_name
-from ingest.files.tree import Context, File, locate
+from ingest.files.tree import Context, File
 from ingest.options import Options
 from ingest.plain import PLAIN
 from ingest.reader import hooks, readers

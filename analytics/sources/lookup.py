@@ -6,9 +6,10 @@ from pathlib import Path
 
 from graphdb.errors import InputError
 from graphdb.store import Store
+from ingest.files.disk import locate
 from ingest.files.rows import as_text, bare
 from ingest.files.text import is_decoded
-from ingest.files.tree import Context, File, locate
+from ingest.files.tree import Context, File
 from ingest.urls import canonical_url, source_of
 
 _HEADINGS = ("domain", "domains", "source", "sources", "url", "urls", "link", "site", "website", "outlet", "id")

@@ -101,10 +101,14 @@ def test_a_name_is_judged_by_the_address_that_it_resolves_to(site, monkeypatch):
     ],
 )
 def test_what_is_not_fetched_says_why(site, monkeypatch, path, failure):
+    fetcher = Client(private=True)
     if path == "/drip":
+        # Only the page is to run out of time, so robots.txt is fetched first.
+        with pytest.raises(FetchError, match="status 404"):
+            fetcher.page(site.url + "/gone")
         monkeypatch.setattr(client, "PAGE_SECONDS", 0.5)
     with pytest.raises(FetchError, match=failure):
-        Client(private=True).page(site.url + path)
+        fetcher.page(site.url + path)
     assert "/closed" not in site.seen
 
 
