@@ -19,6 +19,7 @@ from analytics.sources.cohort import Cohort, TooLittleEvidenceError
 from analytics.sources.combination import Combination, Machine, Workshop, votes_of
 from analytics.sources.kernel import Kernel
 from analytics.sources.settings import STRATEGIES, SourceSettings
+from analytics.sources.stocktaking import take_stock
 from gnn.detector import Prediction
 from gnn.labels import class_numbers, positions
 from gnn.scores import macro_f1
@@ -75,7 +76,7 @@ class SourceDetector:
             "strategy": self.combination.strategy,
             "weights": self.combination.weights,
             "article_model": findings and findings.model_run,
-            "article_scoring": findings and findings.scoring_run,
+            "stock": take_stock(graph, labels["id"]),
         }
 
     def neighbourhood(self, graph: Graph, ids: pa.Array) -> Graph:

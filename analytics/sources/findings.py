@@ -8,6 +8,7 @@ from analytics.detection.article_tasks import FAKE
 from analytics.detection.fitting import Lesson, fit, missing_labels
 from analytics.sources.channels.reception import ARTICLE_SCORES, EMBEDDING, Findings
 from analytics.sources.detector import SourceDetector
+from analytics.sources.settings import SourceSettings
 from graphdb.runs import active_run
 from graphdb.schema import SOURCES
 from graphdb.sql import sql
@@ -21,12 +22,16 @@ def stored_findings(store: Store) -> Findings | None:
             return None
         scores = store.read("articles", ["source", "fake_probability"])
         embeddings = store.read("sources", ["id", "embedding"], {"id": scores["source"].unique()})
-    return Findings(scores, embeddings, scored.model_run, scored.id)
+    return Findings(scores, embeddings, scored.model_run)
+
+
+def uses_findings(settings: SourceSettings) -> bool:
+    return any(map(settings.uses, (ARTICLE_SCORES, EMBEDDING)))
 
 
 def findings_for(lesson: Lesson, detector: SourceDetector) -> dict[str, Any]:
     """Stored results serve training. They may have seen a tested outlet's labels, so an evaluation makes its own."""
-    if not any(map(detector.chosen.uses, (ARTICLE_SCORES, EMBEDDING))):
+    if not uses_findings(detector.chosen):
         return {}
     return {"findings": _without_held_out(lesson, detector) if len(lesson.held_out) else stored_findings(lesson.store)}
 

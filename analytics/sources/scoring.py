@@ -12,7 +12,7 @@ import pyarrow as pa
 from analytics.detection.fitting import missing_labels
 from analytics.detection.registry import find_task
 from analytics.detection.scoring import last_whole_scoring, refresh, wanted_ids
-from analytics.detection.training import load_detector, train, trained_run
+from analytics.detection.training import labels_digest, load_detector, train, trained_run
 from graphdb.graph import Graph
 from graphdb.progress import step
 from graphdb.runs import Run, active_run
@@ -70,10 +70,10 @@ def _current(store: Store, task: str) -> Run | None:
 
 
 def _recompute(store: Store, task: str, device: str) -> Run:
-    """New data can bring new channels and move the rated outlets, so the model is fitted again too."""
     spec, trained = find_task(task), active_run(store, task, "train")
-    problem = missing_labels(spec, spec.labels(store))
-    if not problem and not (trained and _saw_everything(store, trained)):
+    labels = spec.labels(store)
+    problem = missing_labels(spec, labels)
+    if not problem and (trained is None or _needs_refit(store, trained, labels)):
         from analytics.sources.cohort import TooLittleEvidenceError
 
         settings = dict(trained.settings) if trained else {}
@@ -89,9 +89,22 @@ def _recompute(store: Store, task: str, device: str) -> Run:
     return run
 
 
-def _saw_everything(store: Store, trained: Run) -> bool:
-    scoring = trained.metrics["article_scoring"]
-    return trained.data_version == store.state().data_version and scoring == _article_scoring(store)
+def _needs_refit(store: Store, trained: Run, labels: pa.Table) -> bool:
+    """Whether the ratings, the article model or what is known of the rated outlets has changed."""
+    from analytics.sources.findings import uses_findings
+    from analytics.sources.settings import SourceSettings
+    from analytics.sources.stocktaking import has_moved, take_stock
+
+    scored = active_run(store, "fake", "score")
+    other_model = trained.metrics["article_model"] != (scored and scored.model_run)
+    if other_model and uses_findings(SourceSettings.of(trained.settings)):
+        return True
+    if trained.data_version == store.state().data_version:
+        return False
+    if trained.metrics["labels_digest"] != labels_digest(labels):
+        return True
+    with store.reading():
+        return has_moved(trained.metrics.get("stock"), take_stock(Graph(store), labels["id"]))
 
 
 def _no_skill(trained: Run) -> str | None:

@@ -26,7 +26,6 @@ class Findings:
     embeddings: pa.Table
     """Rows of `id` and `embedding`, for the outlets that published any."""
     model_run: str | None = None
-    scoring_run: str | None = None
 
 
 def article_record(scores: pa.Table) -> pa.Table:

@@ -1,12 +1,15 @@
 import json
 import logging
-from functools import partial
 
 import pandas as pd
+import pyarrow as pa
 import pytest
+from python_calamine import load_workbook
 
 from analytics.sources.lookup import match_sources, read_entries
+from analytics.sources.stocktaking import has_moved, take_stock
 from graphdb.errors import InputError
+from graphdb.graph import Graph
 from graphdb.runs import active_run, list_runs
 from newsgraph import Workspace
 
@@ -63,8 +66,32 @@ def test_results_are_computed_only_when_out_of_date(workspace, outlets, put):
     put(workspace.store, "sources", [{"id": "new.example"}])
     put(workspace.store, "features", [{"node": "new.example", "channel": "signal", "vector": [0, 0, 3, 0]}])
     assert workspace.sources(["new.example"])["predicted_factuality"][0] == "high"
+    assert active_run(workspace.store, "factuality", "train") in runs
+
+    put(workspace.store, "sources", [{"id": "new.example", "factuality": "high"}])
+    workspace.sources()
+    assert active_run(workspace.store, "factuality", "train") not in runs
     metrics = active_run(workspace.store, "factuality", "train").metrics
     assert (metrics["strategy"], metrics["outlets"], metrics["channels"]) == ("ensemble", 60, 2)
+
+
+def test_new_evidence_about_rated_outlets_calls_for_a_refit_once_it_amounts_to_something(store, put):
+    def publish(numbers):
+        put(store, "articles", [{"id": f"a{number}", "source": "rated"} for number in numbers])
+
+    def stock():
+        return take_stock(Graph(store), pa.chunked_array([["rated"]]))
+
+    publish(range(20))
+    before = stock()
+    publish([20])
+    put(store, "features", [{"node": "unrated", "channel": "signal", "vector": [1]}])
+    assert not has_moved(before, stock())
+    publish(range(23))
+    assert has_moved(before, before := stock())
+    for vector in ([1], [2]):
+        put(store, "features", [{"node": "rated", "channel": "signal", "vector": vector}])
+        assert has_moved(before, before := stock())
 
 
 def test_without_ratings_the_articles_decide_and_it_is_said(workspace, put, caplog):
@@ -157,7 +184,11 @@ def test_the_command_scores_a_list_in_its_order(workspace, outlets, cli, tmp_pat
     assert [row["input"] for row in rows] == entries
     assert [row["predicted_factuality"] for row in rows] == ["high", "unknown", "low", "high"]
     assert "predicted factuality" in " ".join(cli(*command)[1].split())
-    read_excel = partial(pd.read_excel, engine="calamine")
+
+    def read_excel(path):
+        header, *rows = load_workbook(path).get_sheet_by_index(0, load_merged_cells=False).to_python()
+        return pd.DataFrame(rows, columns=header)
+
     for suffix, read in ((".csv", pd.read_csv), (".xlsx", read_excel), (".parquet", pd.read_parquet)):
         assert cli(*command, "--output", tmp_path / f"out{suffix}")[0] == 0
         assert read(tmp_path / f"out{suffix}")["id"].tolist() == [row["id"] for row in rows]
