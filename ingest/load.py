@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from graphdb.arrow import joined
 from graphdb.errors import InputError
+from graphdb.memory import release_memory
 from graphdb.progress import step
 from graphdb.store import Store
 from ingest.derive.corrections import drop_corrected_ratings
@@ -51,6 +52,7 @@ def load_files(store: Store, paths: Sequence[str | Path], options: Options | Non
             with step("Writing to the store"):
                 load.flush()
             with step("Deriving articles and stance edges"):
+                release_memory()
                 _derive(load)
             for hook in hooks():
                 hook(load)

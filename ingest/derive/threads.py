@@ -4,6 +4,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphdb.arrow import joined
+from graphdb.chains import PARENTS
+from graphdb.memory import release_memory
 from graphdb.places import place_among
 from graphdb.schema import ENGAGEMENTS
 from graphdb.sql import sql
@@ -36,6 +38,7 @@ def rebuild_threads(store: Store, posts: pa.ChunkedArray | None = None) -> None:
         stored = forest.read(store, "engagements", [*ENGAGEMENTS.key, "post_id", "origin"], "post_id").drop_null()
         edges = _timed(forest, Edges(store, forest, about), articles)
         del forest, about
+        release_memory()
         _replace(store, stored, edges)
         # Last, so that a load that is killed before this finds the same starts to have moved.
         save_starts(store, articles)
@@ -62,8 +65,12 @@ def loaded_edges(store: Store, posts: pa.ChunkedArray | None) -> pa.Table:
 
 def _survey(store: Store, posts: pa.ChunkedArray | None) -> tuple[Forest, pa.Table, pa.Table]:
     forest = Forest.around(store, posts)
+    forest.posts = forest.posts.drop_columns(list(PARENTS))
+    release_memory()
     about = settle_claims(store, forest)
-    return forest, about, starts(store, forest, about, posts)
+    articles = starts(store, forest, about, posts)
+    release_memory()
+    return forest, about, articles
 
 
 def _timed(forest: Forest, edges: Edges, articles: pa.Table) -> pa.Table:
