@@ -87,7 +87,7 @@ class VectorCache:
         try:
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             with closing(sqlite3.connect(self.path, timeout=_LOCK_WAIT_SECONDS)) as connection, connection:
-                connection.execute("PRAGMA page_size = 16384")
+                connection.execute("PRAGMA page_size = 8192")
                 connection.execute("PRAGMA synchronous = OFF")
                 connection.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB, checksum)")
                 work(connection)
