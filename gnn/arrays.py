@@ -9,6 +9,7 @@ from tempfile import TemporaryFile
 
 import numpy as np
 from numpy.typing import DTypeLike
+from platformdirs import user_cache_path
 
 from graphdb.errors import InputError, ModelError
 
@@ -16,14 +17,20 @@ _DEFAULT_MEGABYTES = "256"
 _BYTES_PER_BLOCK = 1 << 25
 
 
-def allocate(shape: tuple[int, ...], dtype: DTypeLike, folder: Path) -> np.ndarray:
-    """Zeros, which past `NEWSGRAPH_ARRAY_MB` are memory-mapped from a file in `folder`.
+def default_folder() -> Path:
+    """Where vectors that belong to no workspace are kept. The temporary folder will not do: it is often in memory."""
+    return Path(os.environ.get("NEWSGRAPH_CACHE") or user_cache_path("newsgraph"), "vectors")
+
+
+def allocate(shape: tuple[int, ...], dtype: DTypeLike, folder: Path | None = None) -> np.ndarray:
+    """Zeros, which past `NEWSGRAPH_ARRAY_MB` are memory-mapped from a file in `folder` or the user's cache.
 
     The file has no name, so its space is freed with the array, however the process ends.
     """
     size = math.prod(shape) * np.dtype(dtype).itemsize
     if size <= _most_bytes():
         return np.zeros(shape, dtype)
+    folder = folder or default_folder()
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         with TemporaryFile(dir=folder) as file:

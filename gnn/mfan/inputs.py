@@ -1,19 +1,21 @@
 """Some stories' text, pictures and surroundings, ready to be cut into batches."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from gnn.arrays import allocate, blocks
 from gnn.mfan.links import Links
-from gnn.mfan.nodes import plain_numbers, start_vectors
+from gnn.mfan.nodes import NUMBERS, plain_numbers, start_vectors
 from gnn.mfan.reader import Reader
 from gnn.mfan.settings import MfanSettings
 from gnn.mfan.social import Social
 from gnn.mfan.surroundings import Layer, Surroundings
 from gnn.mfan.words import PADDING, tokenise, word_vectors
-from gnn.sparse import mean_matrix, sparse_product
+from gnn.sparse import mean_matrix, sparse_product, used_columns
 from gnn.text.encoder import as_list
 from graphdb.graph import Graph
 
@@ -53,12 +55,15 @@ class Inputs:
         settings: MfanSettings,
         device: torch.device,
     ) -> None:
-        self.stories, self._device = stories, device
+        self.stories, self._device, self._folder = stories, device, graph.cache_folder
         rows = social.stories.take(stories)
         vectors = start_vectors(social, settings.text_model, str(device), graph.cache_folder)
         self.surroundings = Surroundings(social, vectors, stories, settings) if settings.graph else None
-        self.nodes = torch.from_numpy(np.hstack([vectors, plain_numbers(social)]))
-        self.own = self.retold = self.nodes[stories].float()
+        numbers, width = plain_numbers(social), vectors.shape[1] + NUMBERS
+        self.nodes = self._filled(
+            social.size, width, np.float16, lambda rows: np.hstack([vectors[rows], numbers[rows]])
+        )
+        self.own = self.retold = self._filled(len(stories), width, np.float32, lambda rows: self.nodes[stories[rows]])
         if self.surroundings:
             self.retold = self._retold(self.surroundings.links, social.kinds["articles"])
 
@@ -71,7 +76,7 @@ class Inputs:
         self._lengths = (tokens != PADDING).sum(axis=1)
 
         self._regions = reader.regions(graph, rows["image"], settings.image_model, str(device))
-        has_text, has_picture = vectors[stories].any(axis=1) & settings.text, self._regions.any(axis=(1, 2))
+        has_text, has_picture = vectors.any(axis=1)[stories] & settings.text, self._regions.any(axis=(1, 2))
         self._new_event = reader.is_new(rows["event"])
         has_graph = self.surroundings.has_neighbours(stories) if self.surroundings else np.zeros(len(stories), bool)
         self.present = torch.from_numpy(np.column_stack([has_text, has_picture, has_graph]))
@@ -100,4 +105,16 @@ class Inputs:
         own = np.flatnonzero(np.isin(links.nodes, self.stories))
         rows, columns = np.append(links.nodes[own], self.stories), np.append(links.targets[own], self.stories)
         means = mean_matrix(np.searchsorted(self.stories, rows), columns, (len(self.stories), articles.stop))
-        return sparse_product(means, self.nodes[articles].float())
+
+        def averaged(rows: slice) -> Tensor:
+            weights, read = used_columns(means[rows])
+            return sparse_product(weights, self.nodes.index_select(0, torch.tensor(read)).float())
+
+        return self._filled(len(self.stories), self.nodes.shape[1], np.float32, averaged)
+
+    def _filled(self, count: int, width: int, dtype: type, values: Callable[[slice], np.ndarray | Tensor]) -> Tensor:
+        """A matrix that is memory-mapped if large, from a block of its rows at a time."""
+        matrix = allocate((count, width), dtype, self._folder)
+        for rows in blocks(matrix):
+            matrix[rows] = np.asarray(values(rows))
+        return torch.from_numpy(matrix)

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
+from gnn.arrays import allocate, release
 from gnn.mfan.social import Social, Tie
 from gnn.stance.cues import IN_NEWS, IN_POSTS
 from gnn.text.clean import clean
@@ -34,10 +35,11 @@ def start_vectors(social: Social, text_model: str, device: str, cache_folder: Pa
     """A story's or a comment's sentence vector, and for an account the mean of those of its posts, in float16."""
     encoder = TextEncoder(text_model, device=device, cache_folder=cache_folder, max_tokens=_MOST_TOKENS)
     texts = _texts(social)
-    vectors = np.zeros((social.size, encoder.dimensions), np.float16)
+    vectors = allocate((social.size, encoder.dimensions), np.float16, cache_folder)
     for start in range(0, len(texts), _ROWS_PER_CHUNK):
         chunk = encoder.encode(map(clean, as_list(texts[start : start + _ROWS_PER_CHUNK])))
         vectors[start : start + len(chunk)] = chunk
+        release(vectors)
     own = social.ties == Tie.OWN_POST
     shape = (social.size, social.size)
     wrote = csr_array((np.ones(own.sum(), np.float32), (social.receivers[own], social.senders[own])), shape)
@@ -46,6 +48,7 @@ def start_vectors(social: Social, text_model: str, device: str, cache_folder: Pa
         posts = np.unique(rows.indices)
         sums = rows[:, posts] @ vectors[posts].astype(np.float32)
         vectors[start : start + len(sums)] = sums / np.maximum(rows.sum(axis=1), 1)[:, None]
+        release(vectors)
     return vectors
 
 

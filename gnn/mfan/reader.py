@@ -8,6 +8,7 @@ import pyarrow as pa
 import safetensors.numpy
 from scipy.linalg import eigh
 
+from gnn.arrays import allocate
 from gnn.hashing import digest_rows
 from gnn.images.encoder import REGIONS, PictureEncoder
 from gnn.labels import positions
@@ -60,7 +61,7 @@ class Reader:
     def regions(self, graph: Graph, hashes: pa.ChunkedArray, model: str, device: str) -> np.ndarray:
         """[stories, REGIONS, PICTURE_AXES], with zeros for a story without a readable picture."""
         distinct = hashes.drop_null().unique()
-        regions = np.zeros((len(distinct) + 1, REGIONS, PICTURE_AXES), np.float32)
+        regions = allocate((len(distinct) + 1, REGIONS, PICTURE_AXES), np.float32, graph.cache_folder)
         encoder = PictureEncoder(model, device=device, cache_folder=graph.cache_folder)
         for start in range(0, len(distinct) if len(self.picture_axes) else 0, _PICTURES_PER_CHUNK):
             features = encoder.encode(distinct[start : start + _PICTURES_PER_CHUNK].to_pylist(), graph.media)
@@ -68,7 +69,9 @@ class Reader:
                 raise ModelError(f"The image model {model} has changed since training. Train again.")
             reduced = (_tempered(features) - self.picture_mean) @ self.picture_axes
             regions[start : start + len(features)] = reduced * features.any(axis=(1, 2), keepdims=True)
-        return regions[positions(hashes, distinct)]
+        # Wrapping takes -1 to the last row, which stays empty.
+        by_story = allocate((len(hashes), REGIONS, PICTURE_AXES), np.float32, graph.cache_folder)
+        return regions.take(positions(hashes, distinct), axis=0, out=by_story, mode="wrap")
 
     def save(self) -> bytes:
         return safetensors.numpy.save({name: np.ascontiguousarray(array) for name, array in vars(self).items()})

@@ -1,7 +1,6 @@
 """Vectors on disk, by content. The file is disposable: whatever is missing or damaged is computed again."""
 
 import logging
-import os
 import sqlite3
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -12,9 +11,8 @@ from pathlib import Path
 from zlib import crc32
 
 import numpy as np
-from platformdirs import user_cache_path
 
-from gnn.arrays import allocate, release
+from gnn.arrays import allocate, default_folder, release
 from gnn.ranks.jobs import in_step, leading
 from graphdb.progress import step
 
@@ -39,8 +37,7 @@ class VectorCache:
     """One SQLite file for each `producer`, which must name everything but the content that decides a vector."""
 
     def __init__(self, producer: str, folder: Path | str | None = None) -> None:
-        folder = folder or Path(os.environ.get("NEWSGRAPH_CACHE") or user_cache_path("newsgraph"), "vectors")
-        self.path = Path(folder) / f"{digest(producer).hex()}.sqlite"
+        self.path = Path(folder or default_folder()) / f"{digest(producer).hex()}.sqlite"
         self._usable = True
 
     def through(self, texts: Sequence[str | None], compute: Compute, description: str) -> np.ndarray:

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from transformers import AutoModel, AutoTokenizer
 from transformers.utils import logging as transformers_logging
 
+from gnn.arrays import allocate
 from gnn.device import half_precision, resolve_device
 from gnn.ranks.rows import by_rows
 from gnn.scores import balanced_weights, macro_f1
@@ -115,7 +116,7 @@ class FineTuned(nn.Module):
     def read(self, texts: Sequence[str], seconds: Sequence[str] | None = None) -> tuple[np.ndarray, np.ndarray]:
         """Each text's class probabilities, and its vector."""
         probabilities = np.empty((len(texts), self.output.out_features), np.float32)
-        vectors = np.empty((len(texts), self.output.in_features), np.float32)
+        vectors = allocate((len(texts), self.output.in_features), np.float32)
         by_length = np.argsort([len(text) for text in texts], kind="stable")
         with step(f"Reading with {self.tuning.encoder}", len(texts)) as advance:
             for start in range(0, len(texts), self.tuning.batch_size):

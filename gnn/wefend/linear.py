@@ -12,6 +12,7 @@ from scipy import linalg, sparse, special
 from scipy.sparse.linalg import LinearOperator, lsqr
 from sklearn.linear_model import LogisticRegression
 
+from gnn.arrays import allocate, blocks
 from gnn.text.encoder import TextEncoder, choose_model
 from gnn.text.tfidf import Tfidf
 from gnn.vectors import unit_rows
@@ -55,10 +56,14 @@ class LinearClassifier(Classifier):
         vectors, anchors = self._encode(texts, cache_folder), self._arrays["anchors"]
         if vectors.shape[1] != anchors.shape[1]:
             raise ModelError(f"The text model {self._text_model} has changed since training. Train again.")
-        likeness = _radial(unit_rows(vectors - self._arrays["centre"]), anchors) * vectors.any(axis=1, keepdims=True)
         # Equal texts make the anchors' kernel singular without the small ridge.
         root = linalg.cholesky(_radial(anchors, anchors) + 1e-2 * np.eye(len(anchors), dtype=np.float32), lower=True)
-        return Encodings(linalg.solve_triangular(root, likeness.T, lower=True, overwrite_b=True).T, terms)
+        explicit = allocate((len(texts), len(anchors)), np.float32, cache_folder)
+        for rows in blocks(explicit):
+            likeness = _radial(unit_rows(vectors[rows] - self._arrays["centre"]), anchors)
+            likeness *= vectors[rows].any(axis=1, keepdims=True)
+            explicit[rows] = linalg.solve_triangular(root, likeness.T, lower=True, overwrite_b=True).T
+        return Encodings(explicit, terms)
 
     def fitted(self, inputs: Encodings, course: Course) -> Self:
         """Scores become probabilities by Platt's method, on labels that were left out in turn.
