@@ -1,14 +1,20 @@
 """A whole workspace from one store to another: the way to move it, and to back it up."""
 
 import logging
+from collections.abc import Iterator
+
+import pyarrow as pa
 
 from graphdb.errors import InputError, NoWorkspaceError
 from graphdb.progress import step
 from graphdb.schema import TABLES
 from graphdb.state import State
 from graphdb.store import Store
+from graphdb.tables import Table
 
 log = logging.getLogger("newsgraph")
+
+_PART_ROWS = {"text": 2_000_000, "vector": 250_000, "bytes": 256}
 
 
 def copy_store(source: Store, target: Store) -> dict[str, int]:
@@ -27,13 +33,26 @@ def copy_store(source: Store, target: Store) -> dict[str, int]:
         with target.writing(description), step("Copying tables", len(TABLES)) as advance:
             before = target.state()
             _check_target(target, source, state)
-            for table in TABLES:
-                target.upsert(table, source.read(table))
+            counts = source.counts()
+            for table in TABLES.values():
+                for rows in _parts(source, table, counts[table.name]):
+                    target.upsert(table.name, rows)
                 advance(1)
             # An emptied store's caches are named by versions that must not come back.
             earlier = 0 if description in before.unfinished else before.version
             target.adopt_versions(earlier + state.version, state.data_version)
             return target.counts()
+
+
+def _parts(source: Store, table: Table, count: int) -> Iterator[pa.Table]:
+    """A large table comes in slices, so that only its keys are held whole."""
+    size = min(_PART_ROWS.get(column.type, _PART_ROWS["text"]) for column in table.columns)
+    if count <= size:
+        yield source.read(table.name)
+        return
+    keys = source.read(table.name, table.key)
+    for start in range(0, len(keys), size):
+        yield source.read(table.name, where=keys.slice(start, size))
 
 
 def _description(source: Store, state: State) -> str:

@@ -80,6 +80,10 @@ class Store(ABC):
         """
 
     @abstractmethod
+    def embedding_width(self, table: str) -> int | None:
+        """The width of the table's stored embeddings, which all share one."""
+
+    @abstractmethod
     def close(self) -> None:
         """Release connections and helper processes."""
 
@@ -242,11 +246,6 @@ class Store(ABC):
 
     def compact(self) -> None:  # noqa: B027
         """Rewrite the store so that deleted bytes leave the disk, where the store can. Call it outside any write."""
-
-    def embedding_width(self, table: str) -> int | None:
-        """The width of the table's stored embeddings, which all share one."""
-        vectors = self.read(table, ["embedding"])["embedding"].drop_null()
-        return len(vectors[0]) if len(vectors) else None
 
     def _announce(self, table: Table, *, data: bool) -> None:
         """Raise the versions that the coming change affects, once for each write."""

@@ -8,7 +8,7 @@ from graphdb.schema import TABLES
 from graphdb.state import State
 from graphdb.tables import SQL_TYPES, Column, Table
 
-_DIGEST = sha256(repr([(table.name, table.names()) for table in TABLES.values()]).encode()).hexdigest()
+SCHEMA_DIGEST = sha256(repr([(table.name, table.names()) for table in TABLES.values()]).encode()).hexdigest()
 
 
 def create_tables(connection: DuckDBPyConnection) -> None:
@@ -18,12 +18,15 @@ def create_tables(connection: DuckDBPyConnection) -> None:
 
 def extend_tables(connection: DuckDBPyConnection) -> None:
     """Add the tables and columns that a later release has declared. Nothing is ever dropped or changed."""
-    if _DIGEST in connection.execute("FROM state").fetchall()[0]:
+    if SCHEMA_DIGEST in connection.execute("FROM state").fetchall()[0]:
         return
     stored = set(
         connection.execute("SELECT table_name, column_name FROM duckdb_columns() WHERE NOT internal").fetchall()
     )
-    statements = ["ALTER TABLE state ADD COLUMN IF NOT EXISTS layout VARCHAR", f"UPDATE state SET layout = '{_DIGEST}'"]
+    statements = [
+        "ALTER TABLE state ADD COLUMN IF NOT EXISTS layout VARCHAR",
+        f"UPDATE state SET layout = '{SCHEMA_DIGEST}'",
+    ]
     for table in TABLES.values():
         missing = [column for column in table.columns if (table.name, column.name) not in stored]
         if len(missing) == len(table.columns):

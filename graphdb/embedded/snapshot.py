@@ -11,21 +11,26 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
+import psutil
 import pyarrow as pa
 import pyarrow.compute as pc
 from filelock import FileLock
 
 from graphdb import progress
+from graphdb.arrow import filtered
+from graphdb.embedded.layout import SCHEMA_DIGEST
 from graphdb.embedded.messages import MAX_FILE_BYTES
 from graphdb.errors import StoreError
+from graphdb.memory import release_memory
 from graphdb.schema import NODE_TABLES, RELATIONSHIPS, TABLES
 from graphdb.state import State
 from graphdb.store import Store
-from graphdb.tables import SQL_TYPES, Column, Relationship
+from graphdb.tables import SQL_TYPES, Column, Relationship, Table
 
 if TYPE_CHECKING:
     from ladybug import Connection
 
+_BUILDING_BYTES = 3 << 30
 _TYPES = SQL_TYPES | {"text": "STRING", "int": "INT64", "time": "TIMESTAMP", "texts": "STRING[]"}
 
 
@@ -35,25 +40,31 @@ def snapshot_folder(store: Store) -> Path:
 
 def last_snapshot(store: Store) -> Path | None:
     """The newest finished file, which may be older than the store."""
-    return max(snapshot_folder(store).glob("*.lbug"), default=None)
+    return max(filter(_is_intact, snapshot_folder(store).glob("*.lbug")), default=None)
 
 
 def current_snapshot(store: Store) -> Path:
     """The file for the store's present version, built now if it is missing."""
-    if (path := _path(store, store.state())).exists():
+    if _is_intact(path := _path(store, store.state())):
         return path
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(path.parent / "build.lock"), progress.step("Preparing the graph for Cypher"):
-        with store.reading():
-            if (path := _path(store, store.state())).exists():
-                return path
-            tables = {name: store.read(name) for name, table in TABLES.items() if table.label or table.relationship}
-        _remove(path.parent, "draft-*")
-        with TemporaryDirectory(prefix="draft-", dir=path.parent) as folder:
-            draft = Path(folder) / path.name
-            _build(draft, tables)
-            _remove(path.parent, "*.lbug")
-            draft.replace(path)
+    folder = path.parent
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / "build.lock"), progress.step("Preparing the graph for Cypher"):
+        _remove(folder, "draft-*")
+        try:
+            with TemporaryDirectory(prefix="draft-", dir=folder) as drafts:
+                with store.reading():
+                    if _is_intact(path := _path(store, store.state())):
+                        return path
+                    _set_aside(store, Path(drafts))
+                draft = _build(Path(drafts))
+                _remove(folder, "*.lbug*")
+                _seal_file(path).write_text(_seal(draft))
+                draft.replace(path)
+        except OSError as error:
+            raise StoreError(
+                f"Cannot write the file for Cypher in {folder}. Check free disk space and memory."
+            ) from error
     return path
 
 
@@ -61,24 +72,69 @@ def _path(store: Store, state: State) -> Path:
     return snapshot_folder(store) / f"{state.version:012}-{state.id}.lbug"
 
 
+def _is_intact(path: Path) -> bool:
+    """Ladybug would answer from a file that has been changed, or that lacks a later release's columns."""
+    try:
+        return _seal_file(path).read_bytes() == _seal(path).encode()
+    except FileNotFoundError:
+        return False
+
+
+def _seal(path: Path) -> str:
+    status = path.stat()
+    return f"{status.st_size} {status.st_mtime_ns} {SCHEMA_DIGEST}"
+
+
+def _seal_file(path: Path) -> Path:
+    return path.with_name(f"{path.name}.seal")
+
+
 def _remove(folder: Path, pattern: str) -> None:
     for path in folder.glob(pattern):
         shutil.rmtree(path) if path.is_dir() else path.unlink()
 
 
-def _build(path: Path, tables: dict[str, pa.Table]) -> None:
-    import ladybug
+def _set_aside(store: Store, folder: Path) -> None:
+    """Put the graph's tables in files, so that the build holds one at a time and keeps no writer waiting."""
+    for table in (table for table in TABLES.values() if table.label or table.relationship):
+        rows = store.read(table.name)
+        with pa.ipc.new_file(str(folder / table.name), rows.schema) as file:
+            file.write_table(rows)
 
-    try:
-        with ladybug.Database(path, max_db_size=MAX_FILE_BYTES) as database, ladybug.Connection(database) as connection:
-            for table in NODE_TABLES:
-                _copy_nodes(connection, str(table.label), table.properties(), tables[table.name])
-            for name in dict.fromkeys(relationship.type for relationship in RELATIONSHIPS):
-                _copy_relationships(connection, [r for r in RELATIONSHIPS if r.type == name], tables)
-    except RuntimeError as error:
-        raise StoreError(f"Cannot prepare the graph for Cypher: {error}. Check free disk space and memory.") from error
+
+def _build(folder: Path) -> Path:
+    release_memory()
+    path, largest = folder / "draft.lbug", max(file.stat().st_size for file in folder.iterdir())
+    # Left to itself, Ladybug fills most of the machine before it spills. Only some graphs' hubs need that much.
+    most = psutil.virtual_memory().total * 4 // 5
+    for pool_bytes in (min(max(_BUILDING_BYTES, largest), most), most):
+        try:
+            _fill(path, pool_bytes)
+            break
+        except RuntimeError as error:
+            if pool_bytes == most or "buffer pool is full" not in str(error):
+                raise OSError(error) from error
+            _remove(folder, f"{path.name}*")
     with path.open("rb") as file:
         os.fsync(file.fileno())
+    return path
+
+
+def _fill(path: Path, pool_bytes: int) -> None:
+    import ladybug
+
+    def rows_of(table: Table) -> pa.Table:
+        return pa.ipc.open_file(pa.memory_map(str(path.with_name(table.name)))).read_all()
+
+    with (
+        ladybug.Database(path, buffer_pool_size=pool_bytes, max_db_size=MAX_FILE_BYTES) as database,
+        ladybug.Connection(database) as connection,
+    ):
+        for table in NODE_TABLES:
+            _copy_nodes(connection, str(table.label), table.properties(), rows_of(table))
+        for name in dict.fromkeys(relationship.type for relationship in RELATIONSHIPS):
+            kin = [relationship for relationship in RELATIONSHIPS if relationship.type == name]
+            _copy_relationships(connection, kin, [rows_of(relationship.table) for relationship in kin])
 
 
 def _copy_nodes(connection: Connection, label: str, columns: list[Column], rows: pa.Table) -> None:
@@ -87,19 +143,17 @@ def _copy_nodes(connection: Connection, label: str, columns: list[Column], rows:
     _copy(connection, f"COPY `{label}` FROM $rows", rows.select([column.name for column in columns]))
 
 
-def _copy_relationships(connection: Connection, kin: list[Relationship], tables: dict[str, pa.Table]) -> None:
+def _copy_relationships(connection: Connection, kin: list[Relationship], tables: list[pa.Table]) -> None:
     """Create and fill one relationship type, which may join several pairs of labels."""
     name, properties = kin[0].type, kin[0].properties
     ends = [(TABLES[r.start_table].label, TABLES[r.end_table].label) for r in kin]
     declared = [f"FROM `{start}` TO `{end}`" for start, end in ends]
-    declared += [_declaration(column, tables[kin[0].table.name]) for column in properties]
+    declared += [_declaration(column, tables[0]) for column in properties]
     connection.execute(f"CREATE REL TABLE `{name}` ({', '.join(declared)})")
-    for relationship, (start, end) in zip(kin, ends, strict=True):
-        rows = tables[relationship.table.name].select(
-            [relationship.start, relationship.end, *(p.name for p in properties)]
-        )
-        rows = rows.filter(pc.field(relationship.start).is_valid() & pc.field(relationship.end).is_valid())
-        _copy(connection, f"COPY `{name}` FROM $rows (from='{start}', to='{end}')", rows)
+    for relationship, (start, end), table in zip(kin, ends, tables, strict=True):
+        rows = table.select([relationship.start, relationship.end, *(p.name for p in properties)])
+        linked = pc.and_(rows[relationship.start].is_valid(), rows[relationship.end].is_valid())
+        _copy(connection, f"COPY `{name}` FROM $rows (from='{start}', to='{end}')", filtered(rows, linked.to_numpy()))
 
 
 def _declaration(column: Column, rows: pa.Table) -> str:

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 import duckdb
 from filelock import FileLock, Timeout
 
+from graphdb.embedded.faults import explain
 from graphdb.embedded.layout import create_tables, extend_tables
 from graphdb.errors import NoWorkspaceError, StoreError
 from graphdb.memory import LARGE_BYTES, release_memory
@@ -33,8 +34,6 @@ log = logging.getLogger("newsgraph")
 
 _QUIET_WAIT_SECONDS = 3
 _PART_ROWS, _MOST_PARTS = 2_000_000, 8
-_SIGNS_OF_DAMAGE = ("Corrupt database file", "not a valid DuckDB database", "Could not read enough bytes")
-_FAULTS_OF_THE_DISK = (duckdb.IOException, duckdb.FatalException, duckdb.TransactionException)
 
 
 class EmbeddedStore(Store):
@@ -86,10 +85,17 @@ class EmbeddedStore(Store):
     def queue_folder(self) -> Path:
         return self.folder / "newsgraph-queue"
 
+    def embedding_width(self, table: str) -> int | None:
+        query = f"SELECT len(embedding) FROM {table} WHERE embedding IS NOT NULL LIMIT 1"
+        with self._connected() as connection:
+            return next((width for (width,) in connection.execute(query).fetchall()), None)
+
     def compact(self) -> None:
         if not self._file.exists():
             return
         with self._locked(), self._draft() as draft, self._opened() as connection:
+            # What a killed command had spilled.
+            shutil.rmtree(f"{self._file}.tmp", ignore_errors=True)
             path = str(draft).replace("'", "''")
             connection.execute(f"CHECKPOINT; ATTACH '{path}' AS draft; COPY FROM DATABASE graph TO draft; DETACH draft")
 
@@ -193,15 +199,9 @@ class EmbeddedStore(Store):
         try:
             yield
         except duckdb.Error as error:
-            cause = str(error).splitlines()[0]
-            if any(sign in cause for sign in _SIGNS_OF_DAMAGE):
-                raise StoreError(
-                    f"The data file {self._file} is damaged. "
-                    "Restore the workspace from a copy, or load your files into a new folder."
-                ) from error
-            if not isinstance(error, _FAULTS_OF_THE_DISK):
-                raise
-            raise StoreError(f"Cannot use {self.location}: {cause}. Check the disk's space and permissions.") from error
+            if message := explain(error, self._file):
+                raise StoreError(message) from error
+            raise
         finally:
             lock.release()
 

@@ -3,6 +3,7 @@
 import pyarrow as pa
 import pytest
 
+from graphdb.copying import _PART_ROWS
 from graphdb.errors import InputError
 from graphdb.runs import Run, active_run, model_files, save_model
 from newsgraph import Workspace
@@ -26,14 +27,23 @@ def test_a_copy_and_the_copy_of_that_equal_the_original(original, db, cli, conte
     assert original.copy(there).set_index("name")["count"]["posts"] == 2
     assert cli("copy", "--db", there, "--to", back)[0] == 0
     state = original.store.state()
+    with original.store.reading():
+        expected = contents(original.store)
     for location in (there, back):
-        with Workspace(location) as copy:
+        with Workspace(location) as copy, copy.store.reading():
             copied = copy.store.state()
-            assert contents(copy.store) == contents(original.store)
+            assert contents(copy.store) == expected
             assert (copied.version, copied.data_version, copied.unfinished) == (state.version, state.data_version, [])
             assert copied.id != state.id
             assert active_run(copy.store, "fake", "score").data_version == copied.data_version
             assert model_files(copy.store, "model") == {"weights": b"\0\1"}
+
+
+def test_a_large_table_is_copied_in_parts(original, contents, tmp_path, monkeypatch):
+    monkeypatch.setitem(_PART_ROWS, "text", 1)
+    original.copy(tmp_path / "there")
+    with Workspace(tmp_path / "there") as copy, copy.store.reading(), original.store.reading():
+        assert contents(copy.store) == contents(original.store)
 
 
 def test_a_target_with_data_is_refused(original, tmp_path):
@@ -49,10 +59,10 @@ def test_a_target_with_data_is_refused(original, tmp_path):
 def test_a_copy_to_neo4j_that_broke_off_is_completed(original, neo4j_store, contents, monkeypatch):
     read = original.store.read
 
-    def interrupted(table):
+    def interrupted(table, *others):
         if table == "engagements":
             raise KeyboardInterrupt
-        return read(table)
+        return read(table, *others)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
         patch.setattr(original.store, "read", interrupted)

@@ -1,4 +1,3 @@
-import time
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
@@ -89,7 +88,13 @@ def test_a_damaged_cypher_file_is_built_again(store):
     add_user(store, "a")
     assert count(store) == 1
     store.close()
-    last_snapshot(store).write_bytes(b"damaged")
+    last_snapshot(store).write_bytes(b"")
+    assert count(store) == 1
+
+
+def test_a_build_that_outgrows_its_memory_starts_again_with_more(store, monkeypatch):
+    monkeypatch.setattr("graphdb.embedded.snapshot._BUILDING_BYTES", 4 << 20)
+    add_user(store, "a")
     assert count(store) == 1
 
 
@@ -109,8 +114,6 @@ def test_the_last_file_answers_while_another_thread_writes(store):
         writing.wait(60)
         assert count(store, fresh=False) == 1
         may_finish.set()
-    for _ in range(600):
-        if count(store, fresh=False) == 2:
-            break
-        time.sleep(0.1)
+    # Closing waits for the next file, which that query began to build.
+    store.close()
     assert count(store, fresh=False) == 2
