@@ -1,6 +1,7 @@
 """The driver: retried transactions, and its failures as one line each."""
 
 import logging
+import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -17,6 +18,7 @@ log = logging.getLogger("newsgraph")
 # Without a handler, Python would print the driver's note on every retry.
 logging.getLogger("neo4j").addHandler(logging.NullHandler())
 
+OLDEST_SERVER = (5, 26)
 QUIET_RETRY_SECONDS = 3
 PATIENCE_SECONDS = 120
 """How long a write outlasts a server that has gone: enough for a restart with recovery."""
@@ -43,9 +45,7 @@ class Connection:
     def session(self, *, write: bool = False, **settings: Any) -> neo4j.Session:
         """A session that sees every earlier write of this connection, on any member of a cluster."""
         if not self._verified:
-            # Without retries, so that a wrong address fails at once.
-            self._driver.verify_connectivity()
-            self._verified = True
+            self._verify()
         return self._driver.session(
             database=self.address.database,
             default_access_mode=neo4j.WRITE_ACCESS if write else neo4j.READ_ACCESS,
@@ -61,8 +61,11 @@ class Connection:
         """Run `work` in one transaction. It may run again even after it has committed, if the answer was lost."""
         return self._retried(work, write=True, patient=True)
 
-    def fetch(self, query: str, parameters: Mapping[str, Any] | None = None, *, patient: bool = False) -> list[Any]:
-        return self.read(lambda tx: list(tx.run(query, dict(parameters or {}))), patient=patient)
+    def fetch(
+        self, query: str, parameters: Mapping[str, Any] | None = None, *, patient: bool = False, leader: bool = False
+    ) -> list[Any]:
+        """Run a query that only reads: on any member of a cluster, or on its `leader`."""
+        return self._retried(lambda tx: list(tx.run(query, dict(parameters or {}))), write=leader, patient=patient)
 
     def execute(self, query: str, parameters: Mapping[str, Any] | None = None) -> list[Any]:
         """Run a statement that does no harm when it runs twice."""
@@ -75,6 +78,15 @@ class Connection:
             yield
         except (Neo4jError, DriverError) as error:
             raise StoreError(self._explain(error)) from error
+
+    def _verify(self) -> None:
+        """Without retries, so that a wrong address fails at once. The driver's own check asks the default database."""
+        with self._driver.session(database=self.address.database, default_access_mode=neo4j.READ_ACCESS) as session:
+            agent = session.run("RETURN 1").consume().server.agent
+        if (version := re.match(r"Neo4j/(\d+)\.(\d+)", agent)) and tuple(map(int, version.groups())) < OLDEST_SERVER:
+            oldest = ".".join(map(str, OLDEST_SERVER))
+            raise StoreError(f"{self.address} runs {agent}, and newsgraph needs {oldest} or later. Upgrade the server.")
+        self._verified = True
 
     def _retried(
         self, work: Callable[[neo4j.ManagedTransaction], T], *, write: bool, patient: bool, **settings: Any
@@ -99,6 +111,15 @@ class Connection:
         if isinstance(error, AuthError):
             cause = "refused the username or password" if self.address.password else "needs a password"
             return f"Neo4j at {self.address} {cause}. Set NEO4J_USERNAME and NEO4J_PASSWORD."
+        if code.endswith("DatabaseNotFound"):
+            return f"Neo4j has no database at {self.address}. Check the name after the port, or leave it out."
+        if code.endswith("CredentialsExpired"):
+            return f"Neo4j at {self.address} wants a new password first. Change it in Neo4j Browser or cypher-shell."
+        if code.endswith(("Security.Forbidden", "NotALeader")):
+            return (
+                f"Neo4j at {self.address} does not allow this: {first_line(error).rstrip('.')}. "
+                "Check the user's rights, and reach a cluster with neo4j://."
+            )
         if isinstance(error, ServiceUnavailable | SessionExpired):
             return (
                 f"Cannot reach Neo4j at {self.address}. Check the address and that the server is running "

@@ -50,11 +50,27 @@ def pattern(table: Table) -> str:
     """The pattern that binds `x` to each row, in a form that Neo4j counts without a scan."""
     if not table.relationship:
         return f"(x:{label(table)})"
+    start, end = _telling_labels(table)
+    return f"({start})-[x:{table.relationship}]->({end})"
+
+
+def by_number(table: Table, number: str) -> str:
+    """Bind `x` to the row with Neo4j's own number, if it is the table's. `SKIP 0` makes the planner seek first."""
+    if not table.relationship:
+        return f"MATCH (x) WHERE id(x) = {number} WITH x SKIP 0 WHERE x:{label(table)}"
+    labelled = zip(("startNode(x)", "endNode(x)"), _telling_labels(table), strict=True)
+    tests = [f"x:{table.relationship}", *(node + required for node, required in labelled if required)]
+    return f"MATCH ()-[x]->() WHERE id(x) = {number} WITH x SKIP 0 WHERE {' AND '.join(tests)}"
+
+
+def _telling_labels(table: Table) -> tuple[str, str]:
+    """The labels at an edge table's ends, where they tell it from another with the same type of relationship."""
     start, end = map(target, ends(table))
     rivals = [other for other in RELATIONSHIPS if other.type == table.relationship and other.table is not table]
-    start_label = f":{label(start)}" if any(other.end_table == end.name for other in rivals) else ""
-    end_label = f":{label(end)}" if any(other.end_table != end.name for other in rivals) else ""
-    return f"({start_label})-[x:{table.relationship}]->({end_label})"
+    return (
+        f":{label(start)}" if any(other.end_table == end.name for other in rivals) else "",
+        f":{label(end)}" if any(other.end_table != end.name for other in rivals) else "",
+    )
 
 
 def indexed_columns(table: Table) -> list[str]:

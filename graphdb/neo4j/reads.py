@@ -1,44 +1,52 @@
-"""Reading a table: find its rows the cheapest way, fetch them in pages, and finish the filter here."""
-
-from collections.abc import Mapping
-from typing import Any
+"""Reading a table: find its rows the cheapest way, and finish the filter here."""
 
 import pyarrow as pa
-from neo4j import ManagedTransaction
 
 from graphdb.neo4j import layout, values
 from graphdb.neo4j.connection import Connection
+from graphdb.neo4j.mirror import LEAST_ROWS, Mirror
+from graphdb.neo4j.pages import Pages
 from graphdb.sql import quoted, sql
 from graphdb.tables import Column, Table
 
-_PAGE_ROWS = {"bytes": 8, "vector": 2_000}
-_LOOKUP_ROWS = 100_000
 _FEW_ROWS = 1_000
+# What one lookup on the server costs, in rows of a scan there and in rows of a pass over the mirror.
+_SCANNED_ROWS, _MIRRORED_ROWS = 2, 200
 
 
-def read(connection: Connection, table: Table, columns: list[str], where: pa.Table | None, patient: bool) -> pa.Table:
-    def pages(match: str, names: list[str], parameters: Mapping[str, Any]) -> pa.Table:
-        return _pages(connection, table, match, names, parameters, patient)
+def read(
+    connection: Connection,
+    table: Table,
+    columns: list[str],
+    where: pa.Table | None,
+    mirror: Mirror | None,
+    patient: bool,
+) -> pa.Table:
+    def pages(names: list[str]) -> Pages:
+        return Pages(connection, table, names, patient)
 
-    everything = f"MATCH {layout.pattern(table)}"
+    def whole(names: list[str]) -> pa.Table:
+        # A large load into an empty table starts a mirror too, so that its rows are never read back.
+        if mirror and max(rows := count(connection, table, patient), 0 if where is None else len(where)) >= LEAST_ROWS:
+            return mirror.read(table, names, rows, lambda missing: pages(missing).scan())
+        return pages(names).scan()
+
     if where is None:
-        return pages(everything, columns, {})
+        return whole(columns)
 
-    anchors = _anchors(table, where.column_names)
-    names = columns if anchors == where.column_names else list(dict.fromkeys([*columns, *where.column_names]))
+    names = list(dict.fromkeys([*columns, *where.column_names]))
+    anchors, held = _anchors(table, where.column_names), mirror and mirror.holds(table, names)
     wanted = where.group_by(anchors or where.column_names, use_threads=False).aggregate([])
-    if len(wanted) > _FEW_ROWS and count(connection, table, patient) < len(wanted):
-        names = list(dict.fromkeys([*columns, *where.column_names]))
-        found = pages(everything, names, {})
+    share = _share(connection, table, wanted, patient) if len(wanted) > _FEW_ROWS else 0
+    if share * (_MIRRORED_ROWS if held else _SCANNED_ROWS) >= 1 or (held and not anchors):
+        found = whole(names)
+    elif anchors == where.column_names:
+        return pages(columns).look_up(_lookup(table, anchors), wanted)
     elif anchors:
-        match = f"{values.EACH_ROW} {_lookup(table, anchors)}"
-        parts = (wanted.slice(start, _LOOKUP_ROWS) for start in range(0, len(wanted), _LOOKUP_ROWS))
-        found = pa.concat_tables(pages(match, names, values.parameters(part)) for part in parts)
-        if anchors == where.column_names:
-            return found
+        found = pages(names).look_up(_lookup(table, anchors), wanted)
     else:
         among = " AND ".join(f"{values.fetched(table[name])} IN $`{name}`" for name in where.column_names)
-        found = pages(f"{everything} WHERE {among}", names, values.parameters(wanted))
+        found = pages(names).scan(among, values.parameters(wanted))
     using = quoted(where.column_names)
     return sql(f"SELECT {quoted(columns)} FROM found SEMI JOIN wanted USING ({using})", found=found, wanted=where)
 
@@ -46,6 +54,14 @@ def read(connection: Connection, table: Table, columns: list[str], where: pa.Tab
 def count(connection: Connection, table: Table, patient: bool) -> int:
     [(rows,)] = connection.fetch(f"MATCH {layout.pattern(table)} RETURN count(x)", patient=patient)
     return int(rows)
+
+
+def _share(connection: Connection, table: Table, wanted: pa.Table, patient: bool) -> float:
+    """About what share of the table's rows these distinct values lead to."""
+    column, rows = table[wanted.column_names[0]], count(connection, table, patient)
+    if wanted.num_columns == 1 and column.refers_to:
+        rows = min(rows, count(connection, layout.target(column), patient))
+    return len(wanted) / max(rows, 1)
 
 
 def _anchors(table: Table, names: list[str]) -> list[str]:
@@ -76,37 +92,3 @@ def _lookup(table: Table, anchors: list[str]) -> str:
 
 def _seek_node(variable: str, column: Column) -> str:
     return layout.seek(variable, layout.target(column), {"id": values.cell(column.name)})
-
-
-def _pages(
-    connection: Connection, table: Table, match: str, names: list[str], parameters: Mapping[str, Any], patient: bool
-) -> pa.Table:
-    """Fetch the rows bound to `x`. A record for each page is ten times as fast as one for each row."""
-    columns = [table[name] for name in names]
-    links = " ".join(
-        f"OPTIONAL MATCH {layout.link_pattern(link, 'x', f'`to_{link.name}`:{layout.label(layout.target(link))}')}"
-        for link in columns
-        if link.relationship
-    )
-    query = f"""
-        {match} WITH collect(x) AS found
-        UNWIND range(0, size(found) - 1, $_page) AS first
-        CALL (found, first) {{
-            UNWIND found[first..first + $_page] AS x {links}
-            RETURN collect([{", ".join(_value(table, column) for column in columns)}]) AS page
-        }}
-        RETURN page"""
-    page_rows = min(_PAGE_ROWS.get(column.type, 10_000) for column in columns)
-    schema = table.arrow_schema(names)
-
-    def fetch(tx: ManagedTransaction) -> pa.Table:
-        pages = [values.to_arrow(page, schema) for (page,) in tx.run(query, {**parameters, "_page": page_rows})]
-        return pa.concat_tables(pages) if pages else schema.empty_table()
-
-    return connection.read(fetch, patient=patient)
-
-
-def _value(table: Table, column: Column) -> str:
-    if table.relationship and column in layout.ends(table):
-        return "startNode(x).id" if column is table.columns[0] else "endNode(x).id"
-    return f"`to_{column.name}`.id" if column.relationship else values.fetched(column)

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import logging
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,6 +18,7 @@ from graphdb.errors import NoWorkspaceError
 from graphdb.neo4j import layout
 from graphdb.neo4j.address import Address
 from graphdb.neo4j.connection import Connection
+from graphdb.neo4j.status import OpenWrite, Status, find_status
 from graphdb.schema import FILES, TABLES
 from graphdb.state import State
 from graphdb.store import Store
@@ -26,34 +28,12 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
     from graphdb.neo4j.cypher import CypherRunner
+    from graphdb.neo4j.mirror import Mirror
     from graphdb.neo4j.writes import Writer
     from graphdb.runs import Run
 
 
-@dataclass
-class _Status:
-    """The `_State` node."""
-
-    state: State
-    staged: str | None
-    """Set while staged results are not wholly promoted."""
-    promotions: int
-
-
-@dataclass
-class _OpenWrite:
-    writer: Writer
-    description: str
-    before: State
-
-    def ended(self, now: State) -> State:
-        """The state after this write. Versions rise again, which outdates whatever read it half done."""
-        return replace(
-            now,
-            version=now.version + (now.version != self.before.version),
-            data_version=now.data_version + (now.data_version != self.before.data_version),
-            unfinished=[other for other in now.unfinished if other != self.description],
-        )
+log = logging.getLogger("newsgraph")
 
 
 class Neo4jStore(Store):
@@ -65,8 +45,9 @@ class Neo4jStore(Store):
         self.address = address
         self.location = str(address)
         self._connection = Connection(address)
-        self._open: ContextVar[_OpenWrite | None] = ContextVar("open_write", default=None)
-        self._checked = False
+        self._open: ContextVar[OpenWrite | None] = ContextVar("open_write", default=None)
+        self._checked = self._warned = False
+        self._mirror: Mirror | None = None
 
     def state(self) -> State:
         state, write = self._status().state, self._open.get()
@@ -96,6 +77,7 @@ class Neo4jStore(Store):
         max_rows: int | None = None,
         fresh: bool = True,
     ) -> pa.Table:
+        self._warn_of_unfinished()
         run = partial(self._cypher.run, text, parameters or {}, timeout=timeout, max_rows=max_rows)
         return self._between_promotions(run)
 
@@ -124,6 +106,7 @@ class Neo4jStore(Store):
         super().adopt_versions(version, data_version)
 
     def close(self) -> None:
+        self._mirror = None
         self._connection.close()
 
     @contextmanager
@@ -136,11 +119,11 @@ class Neo4jStore(Store):
             # A resumed promotion, which already holds the lease.
             yield
             return
-        if self._find_status() is None:
+        if find_status(self._connection, patient=False) is None:
             indexes.refuse_foreign_nodes(self._connection)
         with lease(self._connection) as held:
             writer = Writer(held)
-            if self._find_status() is None:
+            if find_status(self._connection, patient=False) is None:
                 held.run("CREATE (:_State {json: $json, promotions: 0})", {"json": State().to_json()})
             indexes.define(self._connection, vectors=False)
             if staged := self._status().staged:
@@ -153,10 +136,13 @@ class Neo4jStore(Store):
     @contextmanager
     def _recorded(self, writer: Writer, description: str) -> Iterator[None]:
         """List the write as unfinished from its first change to its end."""
-        token = self._open.set(_OpenWrite(writer, description, self._status().state))
+        state = self._status().state
+        write = OpenWrite(writer, description, state, self._mirror_of(state).copy(state))
+        token = self._open.set(write)
         try:
             yield
             self._record_end()
+            self._mirror = write.mirror.copy(write.before)
         finally:
             self._open.reset(token)
 
@@ -174,28 +160,45 @@ class Neo4jStore(Store):
         self._put_state(replace(stored, version=state.version, data_version=state.data_version, unfinished=unfinished))
 
     def _read(self, table: Table, columns: list[str], where: pa.Table | None) -> pa.Table:
+        from graphdb.neo4j.mirror import MIRRORED
         from graphdb.neo4j.reads import read
 
-        self._check()
-        if self._is_writing and table.label and where is not None and columns == where.column_names == ["id"]:
+        self._warn_of_unfinished()
+        write = self._open.get()
+        if write and table.label and where is not None and columns == where.column_names == ["id"]:
             where = where.group_by("id", use_threads=False).aggregate([])
-            return where.filter(self._writer.numbers.find(table, where["id"]).is_valid())
+            return where.filter(write.writer.numbers.find(table, where["id"]).is_valid())
 
         def rows() -> pa.Table:
-            return read(self._connection, table, columns, where, patient=self._is_writing)
+            mirror = None
+            if table.name in MIRRORED:
+                mirror = write.mirror if write else self._mirror_of(self._status().state)
+            return read(self._connection, table, columns, where, mirror, patient=self._is_writing)
 
         named = {*columns, *(where.column_names if where is not None else ())}
         from_runs = (table.computed and table is not FILES) or named & set(table.names("result"))
         return self._between_promotions(rows) if from_runs else rows()
 
     def _insert(self, table: Table, rows: pa.Table) -> None:
-        self._writer.insert(table, rows)
+        with self._open_write.mirror.following("inserted", table, rows):
+            self._writer.insert(table, rows)
 
     def _update(self, table: Table, rows: pa.Table) -> None:
-        self._writer.update(table, rows)
+        with self._open_write.mirror.following("updated", table, rows):
+            self._writer.update(table, rows)
 
     def _delete(self, table: Table, keys: pa.Table) -> None:
-        self._writer.delete(table, keys)
+        with self._open_write.mirror.following("deleted", table, keys):
+            self._writer.delete(table, keys)
+
+    def _mirror_of(self, state: State) -> Mirror:
+        from graphdb.neo4j.mirror import Mirror
+
+        mirror = self._mirror
+        if not (mirror and mirror.shows(state)):
+            mirror = Mirror(state)
+            self._mirror = None if state.unfinished else mirror
+        return mirror
 
     @cached_property
     def _cypher(self) -> CypherRunner:
@@ -208,7 +211,7 @@ class Neo4jStore(Store):
         return self._open.get() is not None
 
     @property
-    def _open_write(self) -> _OpenWrite:
+    def _open_write(self) -> OpenWrite:
         write = self._open.get()
         assert write is not None
         return write
@@ -238,14 +241,8 @@ class Neo4jStore(Store):
             super().write_results(run, results, replace=replace)
         staging.discard(writer.lease)
 
-    def _find_status(self) -> _Status | None:
-        query = "MATCH (state:_State) RETURN state.json, state.staged, state.promotions"
-        for text, staged, promotions in self._connection.fetch(query, patient=self._is_writing):
-            return _Status(State.from_json(text, self.location), staged, promotions)
-        return None
-
-    def _status(self) -> _Status:
-        status = self._find_status()
+    def _status(self) -> Status:
+        status = find_status(self._connection, patient=self._is_writing)
         if status is None:
             raise NoWorkspaceError(self.location)
         self._checked = True
@@ -255,6 +252,13 @@ class Neo4jStore(Store):
         """Refuse a database without a workspace, or with one in a newer format."""
         if not self._checked:
             self._status()
+
+    def _warn_of_unfinished(self) -> None:
+        """Say once that the graph may be half loaded. Staged results are not worth it: reading completes them."""
+        if not (self._warned or self._is_writing):
+            status, self._warned = self._status(), True
+            for description in [] if status.staged else status.state.unfinished:
+                log.warning("Unfinished: %s. Unless it is still running, run the same command again.", description)
 
     def _put_state(self, state: State) -> None:
         self._writer.lease.run("MATCH (state:_State) SET state.json = $json", {"json": state.to_json()})

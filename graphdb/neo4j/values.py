@@ -64,9 +64,9 @@ def sent(column: Column) -> str:
     return f"CASE WHEN {value} IS NOT NULL THEN {moment} END"
 
 
-def fetched(column: Column) -> str:
-    """A property of `x`, as it travels."""
-    value = f"x.`{column.name}`"
+def fetched(column: Column, holder: str = "x") -> str:
+    """A property, as it travels."""
+    value = f"{holder}.`{column.name}`"
     return f"{value}.epochMillis * 1000 + {value}.microsecond % 1000" if column.type == "time" else value
 
 

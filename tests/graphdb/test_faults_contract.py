@@ -93,6 +93,9 @@ def test_a_killed_write_back_leaves_the_old_run_or_the_new(any_store, start):
     duration = finish(start(SCORE, 1))
     for turn in range(2, 10):
         kill_after(start(SCORE, turn), duration * turn / 10)
+        # Neo4j may still be committing the dead process's last batch. A writer waits for that.
+        with any_store.writing("wait"):
+            pass
         rows = any_store.read("users", ["account_run", "risk", "embedding"]).to_pylist()
         run = active_run(any_store, "account", "score").id
         assert rows == [{"account_run": run, "risk": int(run), "embedding": [int(run) + 1]}] * ROWS
@@ -109,8 +112,10 @@ def test_writers_that_start_together_on_an_empty_store_take_turns(any_store, sta
 def test_a_full_disk_is_one_line_and_loses_nothing(any_store, start):
     finish(start(LOAD, 0))
     program = """
-import resource, secrets
+import resource, secrets, sys
 from graphdb.errors import StoreError
+# Python would keep a compiled module that the limit has cut short.
+sys.dont_write_bytecode = True
 resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 16, 1 << 16))
 try:
     store.upsert("posts", pa.table({"id": ids, "text": [secrets.token_hex(500) for _ in ids]}))

@@ -1,6 +1,5 @@
 """Writes to Neo4j that break off, are retried or meet another writer."""
 
-import os
 import signal
 import subprocess
 import sys
@@ -10,7 +9,7 @@ from contextlib import closing, contextmanager, suppress
 from functools import partial
 from itertools import count
 from subprocess import PIPE
-from threading import Timer
+from threading import Thread, main_thread
 
 import psutil
 import pyarrow as pa
@@ -100,12 +99,14 @@ def test_a_batch_that_is_sent_twice_takes_effect_once(neo4j_store, monkeypatch):
     assert (neo4j_store.counts()["users"], neo4j_store.counts()["follows"]) == (2, 2)
 
 
-def test_what_was_read_during_a_load_is_out_of_date_after_it(neo4j_store):
+def test_what_was_read_during_a_load_is_out_of_date_after_it(neo4j_store, caplog):
     with neo4j_store.writing("load"), closing(open_store(neo4j_store.location)) as reader:
         neo4j_store.upsert("users", pa.table({"id": ["u"]}))
         midway = reader.state()
+        reader.read("users")
+        reader.read("posts")
         neo4j_store.upsert("users", pa.table({"id": ["v"]}))
-    assert midway.unfinished == ["load"]
+    assert (midway.unfinished, caplog.text.count("Unfinished: load")) == (["load"], 1)
     assert midway.data_version < neo4j_store.state().data_version
 
 
@@ -116,10 +117,16 @@ def test_a_writer_that_lost_its_turn_stops(neo4j_store):
     assert neo4j_store.counts()["users"] == 0
 
 
+def until_a_writer_waits(store):
+    for _ in range(6000):
+        if store._connection.fetch("SHOW TRANSACTIONS YIELD status WHERE status STARTS WITH 'Blocked'"):
+            return
+        time.sleep(0.05)
+
+
 def test_a_writer_waits_for_another_until_that_is_killed(neo4j_store):
     program = """
 import sys
-import time
 from graphdb.locate import open_store
 with open_store(sys.argv[1]).writing("hold"):
     print("holding", flush=True)
@@ -129,18 +136,23 @@ with open_store(sys.argv[1]).writing("hold"):
     with ThreadPoolExecutor() as pool, subprocess.Popen(command, stdin=PIPE, stdout=PIPE, text=True) as holder:
         assert holder.stdout.readline() == "holding\n"
         waiting = pool.submit(neo4j_store.upsert, "users", pa.table({"id": ["u"]}))
-        with pytest.raises(TimeoutError):
-            waiting.result(1)
+        until_a_writer_waits(neo4j_store)
+        assert not waiting.done()
         holder.kill()
-        assert len(waiting.result(60).new) == 1
+        assert len(waiting.result().new) == 1
 
 
 def test_ctrl_c_ends_the_wait_for_another_writer(neo4j_store, request):
     # A process that was started in the background ignores the signal.
     usual = signal.signal(signal.SIGINT, signal.default_int_handler)
     request.addfinalizer(partial(signal.signal, signal.SIGINT, usual))
+
+    def interrupt():
+        until_a_writer_waits(neo4j_store)
+        signal.pthread_kill(main_thread().ident, signal.SIGINT)
+
     with neo4j_store.writing("hold"), closing(open_store(neo4j_store.location)) as second:
-        Timer(1, os.kill, [os.getpid(), signal.SIGINT]).start()
+        Thread(target=interrupt, daemon=True).start()
         with pytest.raises(KeyboardInterrupt):
             second.upsert("users", pa.table({"id": ["u"]}))
     assert len(neo4j_store.upsert("users", pa.table({"id": ["u"]})).new) == 1

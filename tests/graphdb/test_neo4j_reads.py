@@ -1,8 +1,13 @@
-"""What reading and changing a few rows costs Neo4j, by the server's own account of its plans."""
+"""Reading from Neo4j: what a few rows cost the server, and the two ways in which many are spared it."""
+
+from contextlib import closing
 
 import pyarrow as pa
+import pytest
 from neo4j import ManagedTransaction
 
+from graphdb.locate import open_store
+from graphdb.neo4j.pages import Pages
 from graphdb.runs import Run
 
 SIZE = 500
@@ -63,3 +68,74 @@ def test_a_few_rows_are_reached_without_a_scan_while_the_statistics_say_empty(ne
         costs = [(operator["operatorType"], operator.get("dbHits", 0)) for operator in plan]
         # Any scan touches at least SIZE records.
         assert 0 < sum(hits for _, hits in costs) < SIZE / 2, f"{query}\n{costs}"
+
+
+def rows(store, table, columns=None, where=None):
+    return sorted(map(repr, store.read(table, columns, where).to_pylist()))
+
+
+def test_rows_that_one_transaction_may_not_hold_are_read_in_parts(neo4j_store, store, monkeypatch):
+    users = [str(number) for number in range(9)]
+    for each in (neo4j_store, store):
+        with each.writing("fill"):
+            each.upsert("follows", pa.table({"user": users, "target": ["0"] * 5 + ["1"] * 4}))
+            each.upsert("source_follows", pa.table({"user": users, "target": users}))
+            each.upsert("users", pa.table({"id": users, "followers": [1, 1, 2] * 3}))
+    monkeypatch.setattr("graphdb.neo4j.pages.MOST_ROWS", 4)
+    for table, where in [("follows", None), ("follows", {"target": users}), ("users", {"followers": [1]})]:
+        assert rows(neo4j_store, table, where=where) == rows(store, table, where=where)
+
+
+@pytest.fixture
+def scans(monkeypatch):
+    """The columns of each whole read of posts that reached the server, with tables of any size mirrored."""
+    scan, seen = Pages.scan, []
+
+    def counted(pages, *arguments):
+        if pages.table.name == "posts":
+            seen.append(pages.names)
+        return scan(pages, *arguments)
+
+    monkeypatch.setattr("graphdb.neo4j.reads.LEAST_ROWS", 0)
+    monkeypatch.setattr(Pages, "scan", counted)
+    return seen
+
+
+def test_the_mirror_follows_this_stores_writes(neo4j_store, store, scans):
+    writes = [
+        lambda each: each.upsert("posts", pa.table({"id": ["a", "b"], "user": ["u", "v"], "text": ["A", "B"]})),
+        lambda each: each.upsert("posts", pa.table({"id": ["b", "c"], "reply_to": ["a", "stub"], "urls": [["x"], []]})),
+        lambda each: each.upsert("posts", pa.table({"id": ["a", "b"], "text": [None, "edited"]}), overwrite=True),
+        lambda each: each.overwrite("posts", pa.table({"id": ["c", "absent"], "stance_basis": [1, 2]})),
+        lambda each: each.delete("users", {"id": ["v"]}),
+        lambda each: each.delete("posts", {"id": ["a"]}),
+    ]
+    first, later = ["id", "user", "text"], ["urls", "reply_to", "stance_basis"]
+    for turn, write in enumerate(writes):
+        write(neo4j_store)
+        write(store)
+        columns = first + later * (turn > 0)
+        assert rows(neo4j_store, "posts", columns) == rows(store, "posts", columns)
+    assert rows(neo4j_store, "posts", ["id"], {"text": ["edited"]}) == [repr({"id": "b"})]
+    assert scans == [first, ["id", *later]]
+
+
+@pytest.mark.usefixtures("scans")
+def test_the_mirror_hides_neither_another_writer_nor_a_broken_write(neo4j_store):
+    def write(store, text):
+        store.upsert("posts", pa.table({"id": ["p"], "text": [text]}))
+
+    def text():
+        return neo4j_store.read("posts", ["text"])["text"][0].as_py()
+
+    write(neo4j_store, "own")
+    assert text() == "own"
+    with closing(open_store(neo4j_store.location)) as other, other.writing("edit twice"):
+        for edit in ("first", "second"):
+            write(other, edit)
+            assert text() == edit
+    assert text() == "second"
+    with pytest.raises(KeyboardInterrupt), neo4j_store.writing("break off"):  # noqa: PT012
+        write(neo4j_store, "broken")
+        raise KeyboardInterrupt
+    assert text() == "broken"

@@ -54,6 +54,13 @@ def test_a_wrong_password_is_one_line(cli, neo4j_db):
     )
 
 
+def test_a_wrong_database_or_an_old_server_is_named(cli, neo4j_db, monkeypatch):
+    for scheme in ("bolt", "neo4j"):
+        assert "has no database" in cli("stats", "--db", neo4j_db.replace("bolt", scheme) + "/absent")[2]
+    monkeypatch.setattr("graphdb.neo4j.connection.OLDEST_SERVER", (9999, 1))
+    assert "needs 9999.1 or later" in cli("stats", "--db", neo4j_db)[2]
+
+
 def test_stats_needs_no_dataframe_library_and_follows_routing(neo4j_store):
     neo4j_store.upsert("users", pa.table({"id": ["u"]}))
     routed = neo4j_store.location.replace("bolt", "neo4j") + "/neo4j"

@@ -116,6 +116,7 @@ def test_deleting_a_node_takes_its_edges_and_leaves_its_neighbours(any_store):
 def test_many_rows_cross_batches_and_pages(any_store, monkeypatch):
     monkeypatch.setattr("graphdb.embedded.store._PART_ROWS", 5_000)
     monkeypatch.setattr("graphdb.embedded.store.LARGE_BYTES", 0)
+    monkeypatch.setattr("graphdb.neo4j.pages.MOST_ROWS", 11_000)
     ids = [str(number) for number in range(12_000)]
     posts = rows_of(id=ids, user=[str(number % 7) for number in range(12_000)], reply_to=[*ids[1:6001], *["0"] * 6000])
     any_store.upsert("posts", posts)

@@ -1,0 +1,90 @@
+"""Fetching the rows that a pattern binds to `x`, in transactions of a bounded size."""
+
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pyarrow as pa
+from neo4j import ManagedTransaction
+
+from graphdb.neo4j import layout, values
+from graphdb.neo4j.connection import Connection
+from graphdb.tables import Column, Table
+
+MOST_ROWS = 250_000
+"""What one transaction collects: references to so many rows, and the values of one page."""
+
+_PAGE_ROWS = {"bytes": 8, "vector": 2_000}
+_THREADS = 3
+_MANY_PROPERTIES = 5
+
+
+@dataclass
+class Pages:
+    """Some columns of a table. A record for each page is ten times as fast as one for each row."""
+
+    connection: Connection
+    table: Table
+    names: list[str]
+    patient: bool
+
+    def scan(self, condition: str = "true", parameters: Mapping[str, Any] | None = None) -> pa.Table:
+        """Every row that meets the condition. Many rows are fetched by ranges of their numbers, several at once."""
+        match, parameters = f"MATCH {layout.pattern(self.table)} WHERE {condition}", dict(parameters or {})
+        if (rows := self._fetch(match, parameters, MOST_ROWS)) is not None:
+            return rows
+        query = f"{match} RETURN id(x) / $_block AS block, min(id(x)), max(id(x))"
+        blocks = self.connection.fetch(query, parameters | {"_block": MOST_ROWS}, patient=self.patient)
+        in_range = f"UNWIND range($_first, $_last) AS number {layout.by_number(self.table, 'number')} AND {condition}"
+        with ThreadPoolExecutor(_THREADS) as pool:
+            ranges = (parameters | {"_first": first, "_last": last} for _, first, last in blocks)
+            return pa.concat_tables(pool.map(lambda numbers: self._fetch(in_range, numbers), ranges))
+
+    def look_up(self, match: str, wanted: pa.Table) -> pa.Table:
+        """The rows that `match` finds for each row `i` of `wanted`, which is halved until those are few enough."""
+        rows, half = None, len(wanted) // 2
+        if len(wanted) <= MOST_ROWS:
+            rows = self._fetch(f"{values.EACH_ROW} {match}", values.parameters(wanted), MOST_ROWS if half else None)
+        if rows is None:
+            return pa.concat_tables(
+                [self.look_up(match, wanted.slice(0, half)), self.look_up(match, wanted.slice(half))]
+            )
+        return rows
+
+    def _fetch(self, match: str, parameters: Mapping[str, Any], most: int | None = None) -> pa.Table | None:
+        """The rows, or None if there are more than `most`."""
+        query = f"""
+            {match} WITH x LIMIT $_most + 1 WITH collect(x) AS found
+            UNWIND CASE WHEN size(found) > $_most THEN [null] ELSE range(0, size(found) - 1, $_page) END AS first
+            CALL (found, first) {{ UNWIND found[first..first + $_page] AS x {self._projection} }}
+            RETURN first, page"""
+        page_rows = min(_PAGE_ROWS.get(self.table[name].type, 10_000) for name in self.names)
+        schema = self.table.arrow_schema(self.names)
+
+        def fetch(tx: ManagedTransaction) -> pa.Table | None:
+            records = tx.run(query, {**parameters, "_page": page_rows, "_most": most or 1 << 31})
+            pages = {first: values.to_arrow(page, schema) for first, page in records}
+            return None if None in pages else pa.concat_tables(pages.values() or [schema.empty_table()])
+
+        return self.connection.read(fetch, patient=self.patient)
+
+    @cached_property
+    def _projection(self) -> str:
+        columns = [self.table[name] for name in self.names]
+        links = [column for column in columns if column.relationship]
+        # Each property is a walk along the row's chain of them, so many are read in one walk, unless some are large.
+        light = all(column.type != "vector" for column in self.table.columns)
+        holder = "p" if light and len(columns) - len(links) >= _MANY_PROPERTIES else "x"
+        clauses = ["WITH x, properties(x) AS p"] if holder == "p" else []
+        for link in links:
+            other = f"`to_{link.name}`:{layout.label(layout.target(link))}"
+            clauses.append(f"OPTIONAL MATCH {layout.link_pattern(link, 'x', other)}")
+        cells = ", ".join(self._value(column, holder) for column in columns)
+        return f"{' '.join(clauses)} RETURN collect([{cells}]) AS page"
+
+    def _value(self, column: Column, holder: str) -> str:
+        if self.table.relationship and column in layout.ends(self.table):
+            return "startNode(x).id" if column is self.table.columns[0] else "endNode(x).id"
+        return f"`to_{column.name}`.id" if column.relationship else values.fetched(column, holder)
