@@ -64,7 +64,8 @@ class _Parsed(Exception):
 
 
 def _parse_script(module: str, arguments: list[str]) -> None:
-    script = find_spec(module.removesuffix(".NAME"))
+    module = module.removesuffix(".NAME")
+    script = find_spec(module)
     assert script, f"there is no module {module}"
     if script.submodule_search_locations:
         script = find_spec(f"{module}.__main__")
