@@ -101,7 +101,11 @@ class Connection:
             except (Neo4jError, DriverError) as error:
                 if not (patient and self._verified and error.is_retryable()):
                     raise
-            log.warning("Neo4j at %s does not take the write. Trying for %s s more.", self.address, PATIENCE_SECONDS)
+                # A deadlock is between this command's own batches, and no news to the user.
+                if "Deadlock" not in getattr(error, "code", ""):
+                    log.warning(
+                        "Neo4j at %s does not take the write. Trying for %s s more.", self.address, PATIENCE_SECONDS
+                    )
             return attempt(PATIENCE_SECONDS)
 
     def _explain(self, error: Neo4jError | DriverError) -> str:

@@ -18,12 +18,17 @@ from graphdb.sql import quoted, sql
 from graphdb.state import State
 from graphdb.tables import Table
 
-MIRRORED = ("posts", "engagements", "about")
+_MIRRORED = ("articles", "users", "posts", "engagements", "about")
 LEAST_ROWS = 20_000
 
 _MOST_CHANGES = 64
 
 Change = Literal["inserted", "updated", "deleted"]
+
+
+def mirrored_columns(table: Table) -> list[str]:
+    """Embeddings are left out: they are large, and seldom read twice."""
+    return [column.name for column in table.columns if column.type != "vector"] if table.name in _MIRRORED else []
 
 
 @dataclass(frozen=True)
@@ -72,7 +77,9 @@ class Mirror:
             elif missing := [name for name in names if name not in rows.column_names]:
                 query = f"FROM rows JOIN more USING ({quoted(table.key)})"
                 rows = sql(query, rows=rows, more=fetch([*table.key, *missing]))
-            self._keep(table, _Held(rows if len(rows) else table.arrow_schema().empty_table(), rows.nbytes))
+            if not len(rows):
+                rows = table.arrow_schema(mirrored_columns(table)).empty_table()
+            self._keep(table, _Held(rows, rows.nbytes))
             return rows.select(names)
 
     @contextmanager
@@ -81,8 +88,10 @@ class Mirror:
         held = self._held.pop(table.name, None)
         yield
         if held and len(held.changes) < _MOST_CHANGES:
-            changes = (*held.changes, (change, written))
-            self._keep(table, _Held(held.rows, held.nbytes + written.nbytes, changes))
+            written = written.select([name for name in held.rows.column_names if name in written.column_names])
+            if change != "updated" or written.num_columns > len(table.key):
+                held = _Held(held.rows, held.nbytes + written.nbytes, (*held.changes, (change, written)))
+            self._keep(table, held)
 
     def _keep(self, table: Table, held: _Held) -> None:
         if held.nbytes <= _most_bytes():
@@ -91,17 +100,15 @@ class Mirror:
 
 def _applied(table: Table, rows: pa.Table, change: Change, written: pa.Table) -> pa.Table:
     key = quoted(table.key)
-    written = written.select([name for name in rows.column_names if name in written.column_names])
     if change == "inserted":
         both = [part.cast(table.arrow_schema(part.column_names)) for part in (rows, written)]
         return pa.concat_tables(both, promote_options="default")
     if change == "deleted":
         return sql(f"FROM rows ANTI JOIN written USING ({key})", rows=rows, written=written)
-    if names := [name for name in written.column_names if name not in table.key]:
-        cells = ", ".join(f'if(w."{table.key[0]}" IS NULL, r."{name}", w."{name}") AS "{name}"' for name in names)
-        query = f"SELECT r.* REPLACE ({cells}) FROM rows r LEFT JOIN written w USING ({key})"
-        return sql(query, rows=rows, written=written)
-    return rows
+    names = (name for name in written.column_names if name not in table.key)
+    cells = ", ".join(f'if(w."{table.key[0]}" IS NULL, r."{name}", w."{name}") AS "{name}"' for name in names)
+    query = f"SELECT r.* REPLACE ({cells}) FROM rows r LEFT JOIN written w USING ({key})"
+    return sql(query, rows=rows, written=written)
 
 
 @cache

@@ -160,7 +160,7 @@ class Neo4jStore(Store):
         self._put_state(replace(stored, version=state.version, data_version=state.data_version, unfinished=unfinished))
 
     def _read(self, table: Table, columns: list[str], where: pa.Table | None) -> pa.Table:
-        from graphdb.neo4j.mirror import MIRRORED
+        from graphdb.neo4j.mirror import mirrored_columns
         from graphdb.neo4j.reads import read
 
         self._warn_of_unfinished()
@@ -169,13 +169,14 @@ class Neo4jStore(Store):
             where = where.group_by("id", use_threads=False).aggregate([])
             return where.filter(write.writer.numbers.find(table, where["id"]).is_valid())
 
+        named = {*columns, *(where.column_names if where is not None else ())}
+
         def rows() -> pa.Table:
             mirror = None
-            if table.name in MIRRORED:
+            if named <= set(mirrored_columns(table)):
                 mirror = write.mirror if write else self._mirror_of(self._status().state)
             return read(self._connection, table, columns, where, mirror, patient=self._is_writing)
 
-        named = {*columns, *(where.column_names if where is not None else ())}
         from_runs = (table.computed and table is not FILES) or named & set(table.names("result"))
         return self._between_promotions(rows) if from_runs else rows()
 

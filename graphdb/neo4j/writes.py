@@ -44,10 +44,11 @@ class Writer:
             old = layout.link_pattern(link, "x", f":{layout.label(layout.target(link))}", "old")
             clauses.append(f"CALL (x) {{ MATCH {old} DELETE old }}")
             clauses.append(f"CALL (x, i) {{ {_node('a', link)} CREATE {layout.link_pattern(link, 'x', 'a')} }}")
-        self._send(table, " ".join([*clauses, "FINISH"]), self._numbered(table, rows))
+        changes_edges = bool(table.relationship or _links(table, rows))
+        self._send(table, " ".join([*clauses, "FINISH"]), self._numbered(table, rows), in_turn=changes_edges)
 
     def delete(self, table: Table, keys: pa.Table) -> None:
-        self._send(table, f"{_row(table)} DETACH DELETE x", self._numbered(table, keys))
+        self._send(table, f"{_row(table)} DETACH DELETE x", self._numbered(table, keys), in_turn=True)
         self.numbers.forget(table)
 
     def _insert_nodes(self, table: Table, rows: pa.Table) -> None:
@@ -90,8 +91,14 @@ class Writer:
             rows = rows.set_column(rows.column_names.index(column.name), column.name, numbers)
         return rows
 
-    def _send(self, table: Table, statement: str, rows: pa.Table) -> list[tuple[pa.Table, list[Any]]]:
-        """Run a statement for each row `i`, and return each batch with its records."""
+    def _send(
+        self, table: Table, statement: str, rows: pa.Table, *, in_turn: bool = False
+    ) -> list[tuple[pa.Table, list[Any]]]:
+        """Run a statement for each row `i`, and return each batch with its records.
+
+        Batches that change stored relationships go `in_turn`. Neo4j locks those at once, but their nodes and
+        neighbours only as it commits, so most such batches would deadlock side by side.
+        """
 
         def send(batch: pa.Table) -> tuple[pa.Table, list[Any]]:
             records = self.lease.run(f"{values.EACH_ROW} {statement}", values.parameters(batch))
@@ -104,7 +111,8 @@ class Writer:
         if layout.EMBEDDING in rows.column_names:
             indexes.suspend_vectors(self.lease.connection, table, len(rows))
         with step(f"Writing {table.name} to Neo4j", len(rows)) as advance:
-            return self.lease.map(send, values.batches(rows))
+            batches = values.batches(rows)
+            return [send(batch) for batch in batches] if in_turn else self.lease.map(send, batches)
 
 
 def _among(columns: Iterable[Column], rows: pa.Table) -> list[Column]:

@@ -99,6 +99,16 @@ def test_a_batch_that_is_sent_twice_takes_effect_once(neo4j_store, monkeypatch):
     assert (neo4j_store.counts()["users"], neo4j_store.counts()["follows"]) == (2, 2)
 
 
+def test_changing_edges_that_share_nodes_meets_no_deadlock(neo4j_store, monkeypatch, caplog):
+    numbers = range(600)
+    edges = pa.table({"source": [f"s{n % 30}" for n in numbers], "target": [f"t{n // 30}" for n in numbers]})
+    neo4j_store.upsert("citations", edges)
+    monkeypatch.setattr("graphdb.neo4j.values.BATCH_ROWS", 60)
+    neo4j_store.upsert("citations", edges.append_column("weight", pa.repeat(1.0, len(edges))))
+    assert neo4j_store.delete("citations") == len(edges)
+    assert "Deadlock" not in caplog.text
+
+
 def test_what_was_read_during_a_load_is_out_of_date_after_it(neo4j_store, caplog):
     with neo4j_store.writing("load"), closing(open_store(neo4j_store.location)) as reader:
         neo4j_store.upsert("users", pa.table({"id": ["u"]}))
