@@ -76,7 +76,7 @@ class Inputs:
         self._lengths = (tokens != PADDING).sum(axis=1)
 
         self._regions = reader.regions(graph, rows["image"], settings.image_model, str(device))
-        has_text, has_picture = vectors.any(axis=1)[stories] & settings.text, self._regions.any(axis=(1, 2))
+        has_text, has_picture = np.take(vectors.any(axis=1), stories) & settings.text, self._regions.any(axis=(1, 2))
         self._new_event = reader.is_new(rows["event"])
         has_graph = self.surroundings.has_neighbours(stories) if self.surroundings else np.zeros(len(stories), bool)
         self.present = torch.from_numpy(np.column_stack([has_text, has_picture, has_graph]))

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from io import BytesIO
-from typing import Any
+from typing import Any, cast
 from zlib import crc32
 
 import msgspec
@@ -41,10 +41,10 @@ class Link:
                     torch.cuda.set_device(self.local_rank % gpus)
                 distributed.init_process_group("gloo", timeout=_PATIENCE)
                 atexit.register(distributed.destroy_process_group)
-            self._group = self._gpu_group = distributed.new_group(backend="gloo", timeout=_PATIENCE)
+            self._group = self._gpu_group = _new_group("gloo")
             # NCCL refuses two ranks on one GPU.
             if all(self.gather("devices", gpus >= int(os.environ["LOCAL_WORLD_SIZE"]))):
-                self._gpu_group = distributed.new_group(backend="nccl", timeout=_PATIENCE)
+                self._gpu_group = _new_group("nccl")
 
     def share(self, count: int) -> slice:
         """This rank's part of so many items. Rank 0's is never the smaller."""
@@ -130,7 +130,14 @@ def in_one_line(error: Exception) -> str:
     return " ".join(f"{kind}{error}".split())
 
 
-def _packed(value: pa.Table | np.ndarray) -> msgspec.msgpack.Ext:
+def _new_group(backend: str) -> distributed.ProcessGroup:
+    """One of newsgraph's own, so that a script's other use of torch.distributed is not disturbed."""
+    return cast(distributed.ProcessGroup, distributed.new_group(backend=backend, timeout=_PATIENCE))
+
+
+def _packed(value: pa.Table | np.ndarray | np.generic) -> object:
+    if isinstance(value, np.generic):
+        return value.item()
     content = BytesIO()
     if isinstance(value, np.ndarray):
         np.save(content, value, allow_pickle=False)

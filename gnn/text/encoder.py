@@ -76,8 +76,8 @@ class TextEncoder:
 
     def _compute(self, texts: list[str]) -> np.ndarray:
         if leading():
-            settings = {"model": self.model, "device": self.device, "max_tokens": self.max_tokens}
-            return np.concatenate(share_out(_encode_share, texts, **settings))
+            shares = share_out(_encode_share, texts, model=self.model, device=self.device, max_tokens=self.max_tokens)
+            return np.concatenate(shares)
         vectors = self._backend(texts).astype(np.float32)
         return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
 

@@ -3,7 +3,6 @@
 import json
 import os
 import sys
-from collections import Counter
 from pathlib import Path
 from unittest.mock import patch
 
@@ -17,8 +16,7 @@ from graphdb.errors import NewsgraphError, NotFoundError
 from graphdb.graph import Graph
 from newsgraph import Workspace
 
-MODELS = {
-    "fang": ("fake", {"epochs": 2}),
+OTHER_MODELS = {
     "csi": ("fake", {"epochs": 2}),
     "mfan": ("fake", {"epochs": 1, "max_engagements": 4}),
     "joint": ("stance", {"epochs": 1, "width": 8}),
@@ -29,26 +27,30 @@ RANK = int(os.environ.get("RANK", 0))
 
 
 def learn(workspace):
-    """Each model's probabilities, and how much of the work this process did."""
-    found, work = {}, Counter()
-
-    def counted(owner, method, count):
-        def run(self, rows, *others, original=getattr(owner, method)):  # noqa: B008
-            work[owner.__name__] += count(self, rows)
-            return original(self, rows, *others)
-
-        return patch.object(owner, method, run)
-
-    for model, (task, settings) in MODELS.items():
-        with counted(BiLstm, "forward", lambda lstm, rows: rows.shape[1] * lstm.training):  # noqa: SIM117
-            with counted(Int8Bert, "pooled", lambda _, rows: len(rows) * (model == "fang")):  # noqa: B023
-                workspace.train(model, task, settings=settings, device="cpu")
-        if not RANK:
-            store = workspace.store
-            ids = find_task(task).labels(store).sort_by("id")["id"].combine_chunks()
-            detector = load_detector(store, trained_run(store, task), device="cpu")
-            found[model] = detector.predict(Graph(store), ids).probabilities.tolist()
+    """Each model's probabilities, and how much of FANG's work this process did."""
+    with (
+        patch.object(BiLstm, "forward", autospec=True, side_effect=BiLstm.forward) as lstm,
+        patch.object(Int8Bert, "pooled", autospec=True, side_effect=Int8Bert.pooled) as bert,
+    ):
+        workspace.train("fang", settings={"epochs": 2}, device="cpu")
+    work = {
+        "sequences": sum(call.args[1].shape[1] for call in lstm.call_args_list),
+        "texts": sum(len(call.args[1]) for call in bert.call_args_list),
+    }
+    found = {"fang": probabilities(workspace.store, "fake")}
+    for model, (task, settings) in OTHER_MODELS.items():
+        workspace.train(model, task, settings=settings, device="cpu")
+        found[model] = probabilities(workspace.store, task)
     return {"probabilities": found, "work": work}
+
+
+def probabilities(store, task):
+    if RANK:
+        return None
+    ids = find_task(task).labels(store).sort_by("id")["id"].combine_chunks()
+    return (
+        load_detector(store, trained_run(store, task), device="cpu").predict(Graph(store), ids).probabilities.tolist()
+    )
 
 
 def fail(rank):
@@ -80,7 +82,7 @@ if __name__ == "__main__":
             "first fails": outcome(lambda: together(fail, rank=0)),
             "second fails": outcome(lambda: together(fail, rank=1)),
             "astray": outcome(lambda: together(stray)),
-            "shares": [outcome(lambda: share_out(whose, list(range(count)))) for count in (1, 5)],  # noqa: B023
+            "shares": outcome(lambda: [share_out(whose, list(range(count))) for count in (1, 5)]),
             "vectors": outcome(lambda: encoder.encode(["one", "", "two", "three", "one"]).tolist()),
             **learn(opened),
             "scores": opened.score(device="cpu")["fake_probability"].tolist(),
