@@ -45,7 +45,8 @@ class CypherRunner:
     def run(self, text: str, parameters: Mapping[str, Any], *, timeout: float, max_rows: int | None) -> pa.Table:
         _check_text(text, parameters)
 
-        @unit_of_work(timeout=timeout)
+        # To the driver, 0 means no limit.
+        @unit_of_work(timeout=max(timeout, 0.001))
         def query(tx: ManagedTransaction) -> pa.Table:
             try:
                 result = tx.run(text, _in_utc(dict(parameters)))

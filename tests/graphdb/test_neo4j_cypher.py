@@ -45,7 +45,7 @@ def test_rows_and_time_are_bounded(graph):
     endless = "UNWIND range(1, 100000) AS a UNWIND range(1, 100000) AS b"
     assert graph.cypher(f"{endless} RETURN b", max_rows=3)["b"].to_pylist() == [1, 2, 3]
     with pytest.raises(QueryError, match="time limit"):
-        graph.cypher(f"{endless} MATCH (u:User) WHERE u.followers = a + b RETURN count(*)", timeout=0.2)
+        graph.cypher(f"{endless} MATCH (u:User) WHERE u.followers = a + b RETURN count(*)", timeout=0)
 
 
 def test_a_query_cannot_write_read_files_or_manage_the_server(graph):
