@@ -6,7 +6,7 @@ from analytics.content import Content
 from analytics.detection.registry import find_task
 from analytics.detection.scoring import refresh_articles
 from analytics.detection.training import leading_run, load_detector
-from graphdb.graph import Graph
+from graphdb.graph import nearby
 from graphdb.runs import Run
 from graphdb.schema import STANCES
 from graphdb.sql import sql
@@ -41,8 +41,7 @@ def explain_article(store: Store, id: str, *, device: str = "auto") -> Content:
 def _model_evidence(store: Store, trained: Run, id: str, device: str) -> tuple[dict, dict[str, pa.Table]]:
     ids = pa.array([id])
     detector = load_detector(store, trained, device=device)
-    with store.reading():
-        graph = detector.neighbourhood(Graph(store), ids)
+    graph = nearby(store, lambda whole: detector.neighbourhood(whole, ids))
     prediction = detector.predict(graph, ids, explain=True)
     results = find_task(trained.task).results(graph, ids, prediction).drop_columns("id")
     evidence = {name: _readable(store, rows.drop_columns("id")) for name, rows in prediction.evidence.items()}
