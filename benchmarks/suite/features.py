@@ -1,10 +1,8 @@
 """What is timed, in the order in which it runs, and how each interface asks for it."""
 
-import csv
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
-from pathlib import Path
 from types import SimpleNamespace as Case
 from typing import Any
 
@@ -36,6 +34,8 @@ class Feature:
     """A function of a `client.Client`."""
     needs: str = "input"
     """It is left out where the case lacks this."""
+    remembered: bool = False
+    """Whether its answer is kept, so that only the first use shows its cost."""
 
 
 _COUNT = "MATCH (a:Article) RETURN a.verdict, count(*)"
@@ -60,10 +60,7 @@ def _every_page(client: Any, case: Case) -> None:
 def _add_posts(workspace: Workspace, batch: str) -> None:
     workspace.ingest(batch)
     workspace.stance()
-    with Path(batch).open(newline="") as lines:
-        posts = [row["message_id"] for row in csv.DictReader(lines)]
-    touched = workspace.store.read("engagements", ["article"], {"post_id": posts})["article"].unique()
-    workspace.score(touched.to_pylist())
+    workspace.score(new=True)
 
 
 def _step(name: str, needs: str = "input") -> Feature:
@@ -86,6 +83,7 @@ def _node(kind: str) -> Feature:
         python=lambda w, c: getattr(w, kind)(getattr(c, kind)).tables,
         http=lambda h, c: h.get(f"/api/nodes/{kind}", id=getattr(c, kind)),
         needs=kind,
+        remembered=kind == "story",
     )
 
 
@@ -105,8 +103,10 @@ def _paper(model: str, task: str) -> Feature:
 
 
 ANALYZE = Feature("analyze", Kind.BUILDS, "analyze {input}")
-SERVE = Feature("serve", Kind.LIGHT, python=lambda w, _: w.view_version(), http=lambda h, _: h.get("/api/version"))
-"""Until the explorer's copy of the graph answers. Unlike the other light features, only its first time counts."""
+SERVE = Feature(
+    "serve", Kind.LIGHT, python=lambda w, _: w.view_version(), http=lambda h, _: h.get("/api/version"), remembered=True
+)
+"""Until the explorer's copy of the graph answers."""
 
 FEATURES = [
     Feature("ingest", Kind.BUILDS, "ingest {input}", lambda w, c: w.ingest(c.input)),
@@ -141,14 +141,23 @@ FEATURES = [
         python=lambda w, c: [w.query(name, ids) for name, ids in _queries(c).items()],
         http=lambda h, c: [h.post(f"/api/queries/{name}", ids) for name, ids in _queries(c).items()],
     ),
-    Feature("overview", Kind.LIGHT, None, lambda w, _: w.overview().tables, lambda h, _: h.get("/api/overview")),
+    Feature(
+        "overview",
+        Kind.LIGHT,
+        None,
+        lambda w, _: w.overview().tables,
+        lambda h, _: h.get("/api/overview"),
+        remembered=True,
+    ),
     Feature(
         "search",
         Kind.LIGHT,
         python=lambda w, _: w.browse("stories", search="1", sort="-accounts").tables,
         http=lambda h, _: h.get("/api/lists/stories", search="1", sort="-accounts"),
     ),
-    Feature("map", Kind.LIGHT, None, lambda w, _: w.embedding_map().tables, lambda h, _: h.get("/api/map")),
+    Feature(
+        "map", Kind.LIGHT, None, lambda w, _: w.embedding_map().tables, lambda h, _: h.get("/api/map"), remembered=True
+    ),
     *map(_node, NODES),
     Feature("all-pages", Kind.LIGHT, http=_every_page),
     Feature("report", Kind.COSTLY, "report --output {out}.html", lambda w, c: w.report(f"{c.out}.html")),

@@ -49,7 +49,7 @@ class Runner:
     def _warm(self, pid: int, feature: Feature, use: Callable[[], object]) -> tuple[Cost, float]:
         """Of a light feature the first use only warms up, unless it is so slow that warmth does not matter."""
         first = self._watched(pid, use)
-        if feature.kind is not Kind.LIGHT or feature is SERVE or first[0].wall_seconds > _PATIENCE_SECONDS:
+        if feature.kind is not Kind.LIGHT or feature.remembered or first[0].wall_seconds > _PATIENCE_SECONDS:
             return first
         uses = [self._watched(pid, use)]
         if uses[0][0].wall_seconds < _REPEAT_UNDER_SECONDS:

@@ -16,10 +16,11 @@ import psutil
 
 from benchmarks.common import SAMPLE_SECONDS, Family
 
-ENCODING = "encode-text"
+TEXT_VECTORS = ("encode-text", "text-vector-cache")
 # Time goes to the first part whose functions are all running.
 PARTS = {
-    ENCODING: {"TextEncoder.encode"},
+    TEXT_VECTORS[0]: {"TextEncoder._compute"},
+    TEXT_VECTORS[1]: {"TextEncoder.encode"},
     "ingest": {"load_files"},
     "stance": {"label_stances"},
     "annotate": {"refresh_weak_labels"},

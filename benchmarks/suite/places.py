@@ -15,6 +15,8 @@ from newsgraph import Workspace
 
 STORES = ("embedded", "neo4j")
 
+_GIGABYTES_A_MILLION = {"embedded": 1.5, "neo4j": 3}
+
 
 @dataclass(frozen=True)
 class Place:
@@ -25,10 +27,20 @@ class Place:
         return sum(self.server.cpu_times()[:2]) if self.server else 0
 
 
+def _millions(size: str) -> float:
+    """Of messages, roughly."""
+    return (messages_in(size) or (0 if size == "demo" else 2 * 10**6)) / 10**6
+
+
 def server_memory(size: str) -> str:
     """Of its heap, and again of its page cache."""
-    messages = 0 if size == "demo" else messages_in(size) or 10**6
-    return "1g" if messages <= 200_000 else "3g" if messages <= 2_000_000 else "5g"
+    return "1g" if _millions(size) <= 0.2 else "3g" if _millions(size) <= 2 else "5g"
+
+
+def check_disk(folder: Path, store: str, size: str) -> None:
+    needed, free = _millions(size) * _GIGABYTES_A_MILLION[store], shutil.disk_usage(folder).free / 10**9
+    if free < needed:
+        raise OSError(f"This needs about {needed:.0f} GB of disk, and {free:.0f} are free. Choose another --work.")
 
 
 @contextmanager
@@ -54,7 +66,7 @@ def opened(folder: Path, store: str, size: str) -> Iterator[Place]:
 
 
 def exchange_vectors(db: str, shelf: Path) -> None:
-    """Copy the vector caches that only one side has to the other, so that each text is encoded once for each size."""
+    """Copy the vector caches from whichever side has more, so that each text is encoded once for each size."""
     with Workspace(db) as workspace:
         # A new store gets its id, and so its cache folder, with its first write.
         with workspace.store.writing("prepare a benchmark"):
@@ -63,6 +75,6 @@ def exchange_vectors(db: str, shelf: Path) -> None:
     for name, cache in caches.items():
         for source, target in ((cache, shelf / name), (shelf / name, cache)):
             for file in source.glob("*.sqlite"):
-                if not (target / file.name).exists():
+                if not (target / file.name).exists() or (target / file.name).stat().st_size < file.stat().st_size:
                     target.mkdir(parents=True, exist_ok=True)
                     shutil.copyfile(file, target / "draft").rename(target / file.name)

@@ -5,10 +5,9 @@ from typing import Any
 
 from benchmarks.suite.features import ANALYZE, FEATURES, Kind
 from benchmarks.suite.inputs import messages_in
-from benchmarks.suite.parts import ENCODING, PARTS
+from benchmarks.suite.parts import PARTS
 from benchmarks.suite.places import STORES
 from benchmarks.suite.results import PEERS, WITHIN, Key, Results
-from benchmarks.suite.run import CACHED_VECTORS
 
 MEASURES = {"wall": "wall_seconds", "cpu": "cpu_seconds", "memory": "peak_megabytes"}
 
@@ -53,7 +52,7 @@ def _heavy_rows(results: Results, store: str, sizes: list[str]) -> Iterator[tupl
 
     whole = find(ANALYZE.name, "cli")
     yield row("`analyze`", whole)
-    for part in (ENCODING, CACHED_VECTORS, *(part for part in PARTS if part != ENCODING)):
+    for part in PARTS:
         yield row(f"&emsp;{part}", find(part, WITHIN))
     yield row("`analyze`, less its text vectors", {size: _less_vectors(each) for size, each in whole.items()})
     for feature in FEATURES:
@@ -65,7 +64,8 @@ def _less_vectors(row: Row | None) -> Row | None:
     """Comparable whether they were encoded or read from the cache. The peak is still that of the whole."""
     if not row or "text_vectors" not in row:
         return None
-    return row | {name: row[name] - spent for name, spent in row["text_vectors"].items() if name.endswith("seconds")}
+    clocks = [name for name in row if name.endswith("seconds")]
+    return row | {name: row[name] - sum(part[name] for part in row["text_vectors"]) for name in clocks}
 
 
 def _interface_rows(results: Results, store: str, sizes: list[str], field: str) -> Iterator[tuple[str, list[str], str]]:

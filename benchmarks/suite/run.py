@@ -15,13 +15,11 @@ from typing import NamedTuple
 from benchmarks.suite import inputs
 from benchmarks.suite.features import ANALYZE, FEATURES, Case, Feature, Kind
 from benchmarks.suite.interfaces import RUNNERS, Runner, elsewhere
-from benchmarks.suite.parts import ENCODING
-from benchmarks.suite.places import Place, exchange_vectors, opened
+from benchmarks.suite.parts import TEXT_VECTORS
+from benchmarks.suite.places import Place, check_disk, exchange_vectors, opened
 from benchmarks.suite.results import WITHIN, Key, Results
 
 log = logging.getLogger("benchmarks")
-
-CACHED_VECTORS = "read-cached-text-vectors"
 
 
 @dataclass(frozen=True)
@@ -82,16 +80,20 @@ class Trial:
         # Without a later step, building stops at the last one that is wanted.
         needed = building if later else building[: building.index(wanted[-1]) + 1]
         self._folder.mkdir(parents=True, exist_ok=True)
+        if building:
+            check_disk(self._folder, self._store, self._size)
         with opened(self._folder, self._store, self._size) as place:
             elsewhere(exchange_vectors, place.db, self._vectors)
-            if all(self._take(needed, place, case)):
-                if needed == building:
-                    self._built.touch()
+            try:
+                built = all(self._take(needed, place, case))
+            finally:
                 if needed and needed[0].feature is ANALYZE:
                     elsewhere(exchange_vectors, place.db, self._vectors)
-                if later:
-                    case = Case(**vars(case), **elsewhere(inputs.busiest_nodes, place.db))
-                    list(self._take([step for step in later if hasattr(case, step.feature.needs)], place, case))
+            if built and needed == building:
+                self._built.touch()
+            if built and later:
+                case = Case(**vars(case), **elsewhere(inputs.busiest_nodes, place.db))
+                list(self._take([step for step in later if hasattr(case, step.feature.needs)], place, case))
         if not self._built.exists():
             shutil.rmtree(self._folder)
 
@@ -121,11 +123,10 @@ class Trial:
             if step.feature is ANALYZE and out.exists():
                 parts = json.loads(out.read_text() or "{}")
         if self._is_wanted(step) or not self._results.has(key):
-            names = {ENCODING: CACHED_VECTORS} if self._vectors.exists() else {}
             for part, figures in parts.items():
-                self._results.add(key._replace(interface=WITHIN, feature=names.get(part, part)), **figures)
-            if ENCODING in parts and "error" not in outcome:
-                outcome["text_vectors"] = parts[ENCODING]
+                self._results.add(key._replace(interface=WITHIN, feature=part), **figures)
+            if parts and "error" not in outcome:
+                outcome["text_vectors"] = [parts[part] for part in TEXT_VECTORS if part in parts]
             self._results.add(key, **outcome)
         return "error" not in outcome
 
