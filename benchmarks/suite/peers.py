@@ -31,10 +31,15 @@ def run_peer(peer: str, environment: str, work: Path, results: Results, *, again
         if "{messages}" in arguments:
             values["messages"] = f"{elsewhere(inputs.prepare, '200k', work / '200k')['input']}/messages.csv"
         command = [sys.executable, "-m", f"benchmarks.{module}", *(word.format(**values) for word in arguments.split())]
+        compared = 0
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
             for line in process.stdout:
                 log.info("%s: %s", module, line.rstrip())
                 if found := COMPARISON.match(line):
+                    compared += 1
                     times = {side: float(found[side]) for side in ("ours", "theirs")}
                     results.add(Key(PEERS, module, found["peer"], found["work"]), **times, unit=found["unit"])
-        results.add(key, **{"error": f"Exit status {process.returncode}."} if process.returncode else {})
+        if process.returncode or not compared:
+            results.add(key, error=f"Exit status {process.returncode}, after {compared} comparisons.")
+        else:
+            results.add(key)
