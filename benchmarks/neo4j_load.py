@@ -20,6 +20,7 @@ import py2neo
 import pyarrow as pa
 from py2neo.bulk import merge_nodes, merge_relationships
 
+from benchmarks.common import print_comparison
 from graphdb.locate import open_store
 from graphdb.neo4j import layout
 from graphdb.neo4j.server import LocalServer
@@ -54,7 +55,7 @@ class Bench:
         return np.array([wall, server + client])
 
     def compare(
-        self, ours: Callable[[], object], theirs: Callable[[int], object], prepare: Callable[[], object]
+        self, work: str, ours: Callable[[], object], theirs: Callable[[int], object], prepare: Callable[[], object]
     ) -> None:
         """The two take turns, and each keeps its best."""
         turns = [
@@ -65,7 +66,8 @@ class Bench:
             for size in self.batch_sizes
         ]
         peer, own = np.min(turns, axis=0)
-        print("  newsgraph is {:.1f}x as fast, and {:.1f}x by CPU time".format(*peer / own), flush=True)
+        print_comparison(work, "py2neo", own[0], peer[0], "s")
+        print(f"  {peer[1] / own[1]:.1f} times by CPU time", flush=True)
 
     def load(self, tables: dict[str, pa.Table]) -> None:
         with self.store.writing("load"):
@@ -115,7 +117,7 @@ class Bench:
         for warm_up in (partial(theirs, 10_000), ours):
             prepare()
             warm_up()
-        self.compare(ours, theirs, prepare)
+        self.compare(f"Write vectors of {width} back to Neo4j", ours, theirs, prepare)
         indexed = partial(self.graph.run, "CALL db.awaitIndexes(3600)")
         self.timed("newsgraph, until its vector index is online", lambda: (ours(), indexed()), prepare)
         self.timed("py2neo, into the live vector index", partial(theirs, 10_000), renew)
@@ -166,7 +168,7 @@ def main() -> None:
                 bench.empty()
                 warm_up()
             print("Load", ", ".join(f"{len(rows):,} {name}" for name, rows in tables.items()))
-            bench.compare(partial(bench.load, tables), partial(bench.merge, tables), bench.empty)
+            bench.compare("Load into Neo4j", partial(bench.load, tables), partial(bench.merge, tables), bench.empty)
             bench.neighbourhoods(tables["articles"]["id"].sort().slice(0, 100))
             bench.empty()
             for width in arguments.widths:

@@ -17,7 +17,7 @@ def reconciled(table: str, rows: pa.Table, earlier: Mapping[str, pa.Table]) -> p
                 raise StoreError(f"Another command deleted {table} that this one was reading. Run this one again.")
     spec = TABLES[table]
     for place, link in enumerate(rows.column_names):
-        if (target := spec[link].refers_to) in earlier:
+        if (target := spec[link].refers_to) and target in earlier:
             dangles = _dangles(rows[link], earlier[target])
             if spec.label:
                 rows = rows.set_column(place, link, pc.if_else(dangles, None, rows[link]))
