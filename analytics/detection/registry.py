@@ -75,7 +75,7 @@ MODELS = {
     ),
 }
 
-# By node table: a function of the store, an id and `device` that returns an `explanation.Explanation`.
+# By node table: a function of the store, an id and `device` that returns an `analytics.content.Content`.
 EXPLAINERS = {
     "articles": "analytics.detection.article_evidence:explain_article",
     "users": "analytics.accounts.evidence:explain_account",
