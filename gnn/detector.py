@@ -45,7 +45,7 @@ class Detector(Protocol):
         """Score items. `embed` adds a vector for each of the graph's nodes, `explain` the evidence."""
 
     def save(self) -> dict[str, bytes]:
-        """The fitted model as named files: safetensors, skops, Parquet or JSON, never a pickle."""
+        """The fitted model as named files: safetensors, Parquet or JSON, never a pickle."""
 
     @classmethod
     def load(cls, files: Mapping[str, bytes], *, device: str = "auto") -> Self:
