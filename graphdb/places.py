@@ -2,22 +2,23 @@
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from graphdb.arrow import joined
+from graphdb.arrow import joined, numbered
+from graphdb.sql import sql
 
 
 def place_among(values: pa.Array | pa.ChunkedArray, among: pa.ChunkedArray) -> np.ndarray:
     """Where each value is among distinct others, or -1."""
-    if values.null_count == len(values):
-        return np.full(len(values), -1, np.int32)
-    # Hashing the values is cheaper than hashing all ids, since many posts share a parent.
-    distinct = pa.chunked_array(values if isinstance(values, pa.ChunkedArray) else [values]).dictionary_encode()
-    dictionary = distinct.chunks[-1].dictionary
-    hits = pc.index_in(among, dictionary).fill_null(-1).to_numpy()
-    places = np.full(len(dictionary) + 1, -1, np.int32)
-    places[hits[hits >= 0]] = np.flatnonzero(hits >= 0)
-    return places[np.concatenate([chunk.indices.fill_null(-1).to_numpy() for chunk in distinct.chunks])]
+    places = np.full(len(values), -1, np.int32)
+    if values.null_count < len(values):
+        # On millions of ids, a join is up to six times as fast as Arrow's `index_in`.
+        found = sql(
+            "SELECT wanted.row, among.row AS place FROM wanted JOIN among USING (id)",
+            wanted=numbered(pa.table({"id": values}), "row"),
+            among=numbered(pa.table({"id": among}), "row"),
+        )
+        places[found["row"].to_numpy()] = found["place"].to_numpy()
+    return places
 
 
 def in_one_piece(texts: pa.ChunkedArray) -> pa.LargeStringArray:
@@ -26,9 +27,10 @@ def in_one_piece(texts: pa.ChunkedArray) -> pa.LargeStringArray:
     return texts.chunk(0) if texts.num_chunks == 1 else texts.combine_chunks()
 
 
-def numbered(rows: pa.Table, ids: pa.ChunkedArray, *columns: str) -> pa.Table:
+def with_places(rows: pa.Table, ids: pa.ChunkedArray, *columns: str) -> pa.Table:
     """The rows with places among `ids` in these columns, which then take a fraction of the memory and join faster."""
-    places = pc.index_in(joined(*(rows[name] for name in columns)), ids)
+    found = place_among(joined(*(rows[name] for name in columns)), ids)
+    places = pa.array(found, mask=found < 0)
     for number, name in enumerate(columns):
         rows = rows.set_column(rows.column_names.index(name), name, places.slice(number * len(rows), len(rows)))
     return rows

@@ -1,14 +1,14 @@
 """What is known of each account's conduct, as one row of numbers. No account's label or rating enters."""
 
-import numpy as np
 import pyarrow as pa
 
 from analytics.accounts.automation import automation_signs
 from analytics.accounts.spreading import citing_fact_checks, judged_stories, sides_taken
 from analytics.coordination.platform_bots import platform_bots
+from graphdb.arrow import numbered
 from graphdb.chains import PARENTS
 from graphdb.memory import release_memory
-from graphdb.places import numbered, place_among
+from graphdb.places import place_among, with_places
 from graphdb.sql import sql
 from graphdb.store import Store
 
@@ -26,14 +26,14 @@ def account_signals(store: Store, members: pa.Table) -> pa.Table:
     """A row for every account, in order of `id`. `members` are the rows of the clusters' table of that name."""
     with store.reading():
         users = store.read("users", ["id", "handle", "description", "created_at", "followers", "verified"])
-        posts = numbered(store.read("posts", _POST_COLUMNS), users["id"], "user")
+        posts = with_places(store.read("posts", _POST_COLUMNS), users["id"], "user")
         wrote, posts = _writing(posts), posts.select(["id", "user", *PARENTS])
-        edges = numbered(store.read("engagements", _EDGE_COLUMNS), users["id"], "user")
+        edges = with_places(store.read("engagements", _EDGE_COLUMNS), users["id"], "user")
         stories, checking = judged_stories(store, edges["article"]), citing_fact_checks(store)
-    edges = numbered(numbered(edges, stories["article"], "article"), posts["id"], "post_id")
+    edges = with_places(with_places(edges, stories["article"], "article"), posts["id"], "post_id")
     checking = pa.table({"post": place_among(checking["post"], posts["id"])})
-    posts = _with_numbers(numbered(posts, posts["id"], *PARENTS), "id")
-    stories = _with_numbers(stories.select(["article", "false", "low"]), "article")
+    posts = numbered(with_places(posts, posts["id"], *PARENTS).drop_columns("id"), "id")
+    stories = numbered(stories.select(["false", "low"]), "article")
     release_memory()
     counts = ", ".join(f'coalesce("{name}", 0) AS "{name}"' for name in _COUNTS)
     return sql(
@@ -48,7 +48,7 @@ def account_signals(store: Store, members: pa.Table) -> pa.Table:
             FROM users LEFT JOIN wrote USING ("user") LEFT JOIN engaged USING ("user") LEFT JOIN spread USING ("user")
                  LEFT JOIN grouped USING (id)
             ORDER BY id""",
-        users=_with_numbers(users, "user"),
+        users=numbered(users, "user"),
         wrote=wrote,
         edges=edges,
         stories=stories,
@@ -56,11 +56,6 @@ def account_signals(store: Store, members: pa.Table) -> pa.Table:
         bots=pa.table({"id": platform_bots(users)}),
         spread=_spreading(sides_taken(edges, posts, edges, checking), stories, posts),
     )
-
-
-def _with_numbers(rows: pa.Table, name: str) -> pa.Table:
-    others = rows.select([other for other in rows.column_names if other != name])
-    return others.append_column(name, pa.array(np.arange(len(rows), dtype=np.int32)))
 
 
 def _writing(posts: pa.Table) -> pa.Table:

@@ -10,6 +10,7 @@ from analytics.coordination.groups import find_groups
 from analytics.coordination.membership import Verdict
 from analytics.coordination.shares import Shares
 from graphdb.graph import Graph
+from graphdb.memory import release_memory
 from graphdb.progress import step
 from graphdb.schema import TABLES
 from graphdb.sql import sql
@@ -25,6 +26,7 @@ def find_clusters(graph: Graph, windows: Sequence[int] = WINDOWS) -> dict[str, p
     """The rows of `clusters`, `members`, `cluster_shares` and `ties`."""
     with step("Finding what each post shares"):
         shares = Shares(graph)
+    release_memory()
     if not ((shares.time + shares.origin) % 60).any():
         # Times are in whole minutes, so a shorter window would take a minute's shares for one second's.
         windows = sorted({max(window, 30) for window in windows})

@@ -23,6 +23,7 @@ log = logging.getLogger("newsgraph")
 
 LONGEST_WINDOW = _DAY = 86_400
 
+_POST_COLUMNS = ["id", "kind", "user", "created_at", "text", "urls", "hashtags", "objects", "repost_of"]
 _UNSEEN_SHARES = 1_000
 """Added to each kind's total: a small file is a sample of a platform, whose other accounts were active too."""
 _MOST_AT_MIDNIGHT = 0.25
@@ -42,12 +43,12 @@ class Shares:
     """A post yields one share for each thing in it. Accounts are places in the sorted `ids`; times are seconds."""
 
     def __init__(self, graph: Graph, kinds: Sequence[str] = SHARE_KINDS) -> None:
-        posts = graph["posts"]
-        links = _links(graph)
+        posts = graph.select("posts", _POST_COLUMNS)
+        links = _links(graph, posts)
         self._acts = pa.concat_tables(
             [posts.select(["id", "user", "created_at"]), links.select(["id", "user", "created_at"])]
         )
-        self.ids, account = _accounts(self._acts["user"], graph["users"])
+        self.ids, account = _accounts(self._acts["user"], graph.select("users", ["id", "handle"]))
         seconds = self._acts["created_at"].cast(pa.int64()).fill_null(0).to_numpy() // 1_000_000
         dated = self._acts["created_at"].is_valid().to_numpy()
         dated = dated & ~_bare_dates(seconds, dated)
@@ -145,12 +146,11 @@ def _bare_dates(seconds: np.ndarray, dated: np.ndarray) -> np.ndarray:
 def _accounts(authors: pa.ChunkedArray, users: pa.Table) -> tuple[pa.Array, np.ndarray]:
     """The sorted ids, and each author's place among them; -1 for nobody and for a platform's bot."""
     ids = users["id"].filter(pc.invert(pc.is_in(users["id"], platform_bots(users)))).combine_chunks().sort()
-    return ids, pc.index_in(authors, ids).fill_null(-1).to_numpy().astype(np.int64)
+    return ids, place_among(authors, pa.chunked_array([ids])).astype(np.int64)
 
 
-def _links(graph: Graph) -> pa.Table:
+def _links(graph: Graph, posts: pa.Table) -> pa.Table:
     """Links by their canonical address where they have one, and loaded stance edges that stand for no post."""
-    posts, about = graph["posts"], graph["about"]
     posts = posts.select(["id", "kind", "user", "created_at", "urls"]).filter(posts["urls"].is_valid())
     edges = graph.pull("engagements", origin=["given"])
     return sql(
@@ -162,8 +162,8 @@ def _links(graph: Graph) -> pa.Table:
            SELECT post_id, "user", created_at, coalesce(url, id) FROM edges JOIN articles ON article = id
            WHERE post_id IS NULL OR post_id NOT IN (SELECT id FROM linking)""",
         posts=posts,
-        about=about,
-        articles=graph["articles"].select(["id", "url"]),
+        about=graph.select("about", ["post", "article"]),
+        articles=graph.select("articles", ["id", "url"]),
         edges=edges,
     )
 

@@ -4,9 +4,10 @@ import numpy as np
 import pyarrow as pa
 
 from analytics.freshness import is_current
+from graphdb.arrow import numbered
 from graphdb.chains import PARENTS
 from graphdb.memory import release_memory
-from graphdb.places import numbered
+from graphdb.places import with_places
 from graphdb.progress import step
 from graphdb.runs import Run
 from graphdb.sql import sql
@@ -36,9 +37,9 @@ def refresh_cascades(store: Store) -> None:
             run = Run("score", "cascade", "observed edges", store.state().data_version)
             articles = store.read("articles", ["id", "published_at"])
             engagements = store.read("engagements", ["user", "article", "post_id", "created_at", "delay"])
-            engagements = numbered(engagements, store.read("users", ["id"])["id"], "user")
-            engagements = numbered(engagements, articles["id"], "article")
-            about = numbered(store.read("about"), articles["id"], "article")
+            engagements = with_places(engagements, store.read("users", ["id"])["id"], "user")
+            engagements = with_places(engagements, articles["id"], "article")
+            about = with_places(store.read("about"), articles["id"], "article")
             forest = Forest(store.read("posts", ["id", "kind", "user", *PARENTS]), whole=True)
         members = cascade_members(forest, about, engagements)
         del forest
@@ -115,18 +116,21 @@ def _tree_figures(parent: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarra
 def _measures(articles: pa.Table, engagements: pa.Table, shapes: pa.Table) -> pa.Table:
     """The other tables name an article by its row."""
     return sql(
-        """WITH counts AS (SELECT article AS id, count(*) FILTER (NOT has_post) AS without_post,
+        """WITH counts AS (SELECT article AS id, count(*) AS edges, count(*) FILTER (NOT has_post) AS without_post,
                                   min(created_at) AS first_seen FROM engagements GROUP BY ALL),
                 arrivals AS (SELECT id, "user", min(coalesce(delay, greatest(
                                         epoch(created_at) - epoch(coalesce(published_at, first_seen)), 0))) AS delay
                              FROM engagements JOIN articles ON article = id JOIN counts USING (id)
-                             WHERE delay IS NOT NULL OR created_at IS NOT NULL GROUP BY ALL),
-                earliest AS (SELECT id, min(delay, 100) AS delays FROM arrivals GROUP BY id)
+                             WHERE edges >= 10 AND (delay IS NOT NULL OR created_at IS NOT NULL) GROUP BY ALL),
+                ranked AS (SELECT id, delay, row_number() OVER (PARTITION BY id ORDER BY delay) AS nth FROM arrivals),
+                earliest AS (SELECT id, min(delay) FILTER (nth = 10) AS tenth,
+                                    min(delay) FILTER (nth = 100) AS hundredth
+                             FROM ranked WHERE nth IN (10, 100) GROUP BY id)
            SELECT name AS id, coalesce(size, 0) + coalesce(without_post, 0) AS cascade_size,
                   depth AS cascade_depth, breadth AS cascade_breadth, virality AS structural_virality,
-                  delays[10] AS seconds_to_10_accounts, delays[100] AS seconds_to_100_accounts
+                  tenth AS seconds_to_10_accounts, hundredth AS seconds_to_100_accounts
            FROM articles LEFT JOIN shapes USING (id) LEFT JOIN counts USING (id) LEFT JOIN earliest USING (id)""",
-        articles=pa.table([*articles.columns, np.arange(len(articles))], ["name", "published_at", "id"]),
+        articles=numbered(articles.rename_columns({"id": "name"}), "id"),
         engagements=engagements,
         shapes=shapes,
     )

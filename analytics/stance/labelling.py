@@ -1,6 +1,7 @@
 """Choosing the posts to read and the model to read them with, and writing stances on posts and edges."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +15,7 @@ from analytics.stance.reading import basis_of, read_stances, speakers_of, with_a
 from analytics.stance.scope import Scope
 from gnn.stance.conversation import Conversations
 from gnn.stance.frozen import FrozenSettings, FrozenStance
+from graphdb.memory import release_memory
 from graphdb.pending import pending, settle, stop_watching
 from graphdb.progress import step
 from graphdb.runs import Run
@@ -25,19 +27,21 @@ from ingest.derive.threads import restate_edges
 MOST_POSTS_FOR_STANDARD = 20_000
 """Past this many posts to read, the shipped model's default effort is `fast`."""
 
+_MOST_POSTS_IN_ONE_WRITE = 2_000_000
+"""A transaction holds all its changes in memory, so past this the posts and their edges get one each."""
 _RESULTS = ["predicted_stance", "predicted_sentiment"]
 _READS_WHOLE_THREADS = ("joint",)
+_WRITE = "write stances"
 
 
 @dataclass(frozen=True)
 class _Labelling:
-    """A run's `results`, the posts that have `lost` their stance, and all `posts` of its scope as they then stand."""
+    """A run's `results`, the posts that have `lost` their stance, and the `forest` of its scope as it then stands."""
 
     run: Run
     results: pa.Table
     lost: pa.ChunkedArray
-    posts: pa.Table
-    whole: bool
+    forest: Forest
 
 
 def label_stances(store: Store, *, effort: str | None = None, redo: bool = False, device: str = "auto") -> pa.Table:
@@ -108,9 +112,9 @@ def _label(store: Store, ids: Sequence[str] | None, new: bool, effort: str | Non
     counts.subtract(count_labelled(posts.select(["predicted_stance", "stance_run"]).take(np.append(rows, lost))))
     counts.update(count_stances(results["predicted_stance"]))
     run.metrics = {"items": len(rows), "posts": dict(+counts), "deletions": sizes["deletions"]}
-    now = _with_results(posts.drop_columns(["text", "created_at", "stance_basis", "stance_run"]), rows, results, lost)
-    results = results.append_column("stance_basis", pa.array(basis))
-    return _Labelling(run, results, posts["id"].take(lost), now, scope.whole)
+    forest = Forest(posts, whole=scope.whole)
+    forest.posts = _with_results(posts.select(["id", "user", "stance", *_RESULTS]), rows, results, lost)
+    return _Labelling(run, results.append_column("stance_basis", pa.array(basis)), posts["id"].take(lost), forest)
 
 
 def _detector(store: Store, history: History, run: Run, device: str) -> Any:
@@ -130,19 +134,21 @@ def _with_results(posts: pa.Table, rows: np.ndarray, results: pa.Table, lost: np
 
 def _write(store: Store, labelling: _Labelling, *, settles: bool) -> None:
     """Posts stay pending until their edges are written, so that a run that is cut short is made good."""
-    run, lost = labelling.run, labelling.lost
-    with step("Writing the stances back"), store.writing("write stances"):
-        undisturbed = store.state().data_version == run.data_version
-        if settles and labelling.whole:
-            stop_watching(store, TASK)
-        blank = {name: pa.nulls(len(lost)) for name in POSTS.names("result")}
-        store.overwrite("posts", pa.table({"id": lost, **blank}))
-        store.write_results(run, {"posts": labelling.results}, replace=False)
-        if not undisturbed:
-            restate_edges(store, Forest.around(store, labelling.posts["id"]))
-            return
-        restate_edges(store, Forest(labelling.posts, whole=labelling.whole))
-        if settles:
-            run.data_version = store.state().data_version
-            store.upsert("runs", run.to_row())
-            settle(store, TASK, "posts", run.data_version)
+    run, lost, forest = labelling.run, labelling.lost, labelling.forest
+    as_one = store.writing(_WRITE) if len(forest.posts) <= _MOST_POSTS_IN_ONE_WRITE else nullcontext()
+    with step("Writing the stances back"), as_one:
+        release_memory()
+        with store.writing(_WRITE):
+            if settles and forest.whole:
+                stop_watching(store, TASK)
+            blank = {name: pa.nulls(len(lost)) for name in POSTS.names("result")}
+            store.overwrite("posts", pa.table({"id": lost, **blank}))
+            store.write_results(run, {"posts": labelling.results}, replace=False)
+        release_memory()
+        with store.writing(_WRITE):
+            undisturbed = store.state().data_version == run.data_version
+            restate_edges(store, forest if undisturbed else Forest.around(store, forest.posts["id"]))
+            if undisturbed and settles:
+                run.data_version = store.state().data_version
+                store.upsert("runs", run.to_row())
+                settle(store, TASK, "posts", run.data_version)

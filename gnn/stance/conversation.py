@@ -7,7 +7,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gnn.labels import positions
 from graphdb.chains import PARENTS, last_of_chain
 from graphdb.errors import NotFoundError
 from graphdb.graph import Graph
@@ -41,7 +40,7 @@ class Conversations:
         """The post whose words a repost passes on; for any other, itself."""
         self.parent = self.speaker[above]
         self.stories = _stories(posts, links, articles)
-        own_story = positions(posts["id"], self.stories["post"])
+        own_story = place_among(posts["id"], self.stories["post"])
         self._adopt_orphans(own_story)
         self.story = np.where(own_story[self.root] < 0, own_story, own_story[self.root])
         """A row of `stories`, or -1."""

@@ -2,6 +2,7 @@
 
 import re
 from functools import cache, lru_cache
+from string import punctuation
 
 import numpy as np
 import pyarrow as pa
@@ -37,13 +38,24 @@ def only_shares(exchanges: pa.Table) -> np.ndarray:
 
 def sentiments(exchanges: pa.Table) -> list[str]:
     """`negative` or `neutral`, by the VADER lexicon. Neither the headline's bad news nor a "yes" is a tone."""
-    found = []
-    for text, story, opens in zip(*(exchanges[name].to_pylist() for name in ("text", "story", "opens")), strict=True):
-        toneless = _AGREEMENT if opens else _AGREEMENT | _headline(story)
-        own = [word for word in prose(text).split() if toneless.isdisjoint(words(word))]
-        negative = _vader().polarity_scores(" ".join(own))["compound"] <= _NEGATIVE_FROM
-        found.append("negative" if negative else "neutral")
-    return found
+    columns = (exchanges[name].to_pylist() for name in ("text", "story", "opens"))
+    return ["negative" if negative else "neutral" for negative in map(_is_negative, *columns)]
+
+
+def _is_negative(text: str, story: str, opens: bool) -> bool:
+    written = prose(text)
+    said = written.split()
+    if written.isascii() and not any(map(_has_tone, said)):
+        return False
+    toneless = _AGREEMENT if opens else _AGREEMENT | _headline(story)
+    own = [word for word in said if toneless.isdisjoint(words(word))]
+    return _vader().polarity_scores(" ".join(own))["compound"] <= _NEGATIVE_FROM
+
+
+def _has_tone(word: str) -> bool:
+    """Whether the lexicon can hold the word. Without any such word or an emoji, a text scores 0."""
+    lower, lexicon = word.lower(), _vader().lexicon
+    return lower in lexicon or lower.strip(punctuation) in lexicon
 
 
 def _only_shares(text: str, story: str, opens: bool, passes_on: bool) -> bool:
