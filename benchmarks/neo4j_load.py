@@ -66,7 +66,7 @@ class Bench:
             for size in self.batch_sizes
         ]
         peer, own = np.min(turns, axis=0)
-        print_comparison(work, "py2neo", own[0], peer[0], "s")
+        print_comparison(work, "py2neo", own[0], peer[0], "wall s")
         print(f"  {peer[1] / own[1]:.1f} times by CPU time", flush=True)
 
     def load(self, tables: dict[str, pa.Table]) -> None:

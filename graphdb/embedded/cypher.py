@@ -98,8 +98,13 @@ class _Worker:
         with far_end:
             # -P keeps the working directory, which may hold anyone's files, off the import path.
             command = [sys.executable, "-P", "-m", "graphdb.embedded.worker", str(path), str(far_end.fileno())]
+            # In a session of its own, so that Ctrl-C at a terminal reaches only the command.
             self._process = psutil.Popen(
-                command, pass_fds=[far_end.fileno()], stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL
+                command,
+                pass_fds=[far_end.fileno()],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                start_new_session=True,
             )
         try:
             self._pipe.recv_bytes()

@@ -11,7 +11,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
-import psutil
 import pyarrow as pa
 import pyarrow.compute as pc
 from filelock import FileLock
@@ -21,7 +20,7 @@ from graphdb.arrow import filtered
 from graphdb.embedded.layout import SCHEMA_DIGEST
 from graphdb.embedded.messages import MAX_FILE_BYTES
 from graphdb.errors import StoreError
-from graphdb.memory import release_memory
+from graphdb.memory import LARGE_BYTES, release_memory
 from graphdb.schema import NODE_TABLES, RELATIONSHIPS, TABLES
 from graphdb.state import State
 from graphdb.store import Store
@@ -30,7 +29,6 @@ from graphdb.tables import SQL_TYPES, Column, Relationship, Table
 if TYPE_CHECKING:
     from ladybug import Connection
 
-_BUILDING_BYTES = 3 << 30
 _TYPES = SQL_TYPES | {"text": "STRING", "int": "INT64", "time": "TIMESTAMP", "texts": "STRING[]"}
 
 
@@ -103,38 +101,32 @@ def _set_aside(store: Store, folder: Path) -> None:
 
 
 def _build(folder: Path) -> Path:
-    release_memory()
-    path, largest = folder / "draft.lbug", max(file.stat().st_size for file in folder.iterdir())
-    # Left to itself, Ladybug fills most of the machine before it spills. Only some graphs' hubs need that much.
-    most = psutil.virtual_memory().total * 4 // 5
-    for pool_bytes in (min(max(_BUILDING_BYTES, largest), most), most):
-        try:
-            _fill(path, pool_bytes)
-            break
-        except RuntimeError as error:
-            if pool_bytes == most or "buffer pool is full" not in str(error):
-                raise OSError(error) from error
-            _remove(folder, f"{path.name}*")
-    with path.open("rb") as file:
-        os.fsync(file.fileno())
-    return path
-
-
-def _fill(path: Path, pool_bytes: int) -> None:
     import ladybug
 
     def rows_of(table: Table) -> pa.Table:
-        return pa.ipc.open_file(pa.memory_map(str(path.with_name(table.name)))).read_all()
+        return pa.ipc.open_file(pa.memory_map(str(folder / table.name))).read_all()
 
-    with (
-        ladybug.Database(path, buffer_pool_size=pool_bytes, max_db_size=MAX_FILE_BYTES) as database,
-        ladybug.Connection(database) as connection,
-    ):
-        for table in NODE_TABLES:
-            _copy_nodes(connection, str(table.label), table.properties(), rows_of(table))
-        for name in dict.fromkeys(relationship.type for relationship in RELATIONSHIPS):
-            kin = [relationship for relationship in RELATIONSHIPS if relationship.type == name]
+    def copy(connection: Connection, name: str) -> None:
+        if kin := [relationship for relationship in RELATIONSHIPS if relationship.type == name]:
             _copy_relationships(connection, kin, [rows_of(relationship.table) for relationship in kin])
+        else:
+            _copy_nodes(connection, str(TABLES[name].label), TABLES[name].properties(), rows_of(TABLES[name]))
+
+    path = folder / "draft.lbug"
+    names = [*(table.name for table in NODE_TABLES), *dict.fromkeys(edge.type for edge in RELATIONSHIPS)]
+    # Ladybug keeps what it has written in memory until it is closed. Under a limit, a COPY of many edges fails.
+    is_large = any(file.stat().st_size >= LARGE_BYTES for file in folder.iterdir())
+    try:
+        for stage in [[name] for name in names] if is_large else [names]:
+            release_memory()
+            with ladybug.Database(path, max_db_size=MAX_FILE_BYTES) as database, ladybug.Connection(database) as opened:
+                for name in stage:
+                    copy(opened, name)
+    except RuntimeError as error:
+        raise OSError(error) from error
+    with path.open("rb") as file:
+        os.fsync(file.fileno())
+    return path
 
 
 def _copy_nodes(connection: Connection, label: str, columns: list[Column], rows: pa.Table) -> None:

@@ -144,8 +144,11 @@ class EmbeddedStore(Store):
 
     def _update(self, table: Table, rows: pa.Table) -> None:
         assignments = ", ".join(f'"{name}" = rows."{name}"' for name in rows.column_names if name not in table.key)
+        update = f"UPDATE {table.name} SET {assignments} FROM rows WHERE {_same_key(table)}"
+        # This keeps the join in the table's order. Changing cells in any other is many times as slow.
+        in_order = f"SET disabled_optimizers = 'build_side_probe_side,join_order'; {update}; RESET disabled_optimizers"
         for part in _parts(rows):
-            self._run(f"UPDATE {table.name} SET {assignments} FROM rows WHERE {_same_key(table)}", part)
+            self._run(in_order, part)
 
     def _delete(self, table: Table, keys: pa.Table) -> None:
         self._run(f"DELETE FROM {table.name} USING rows WHERE {_same_key(table)}", keys)

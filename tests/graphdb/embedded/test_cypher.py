@@ -92,10 +92,11 @@ def test_a_damaged_cypher_file_is_built_again(store):
     assert count(store) == 1
 
 
-def test_a_build_that_outgrows_its_memory_starts_again_with_more(store, monkeypatch):
-    monkeypatch.setattr("graphdb.embedded.snapshot._BUILDING_BYTES", 4 << 20)
-    add_user(store, "a")
-    assert count(store) == 1
+def test_a_large_graph_is_built_one_table_at_a_time(store, monkeypatch):
+    monkeypatch.setattr("graphdb.embedded.snapshot.LARGE_BYTES", 0)
+    store.upsert("posts", pa.table({"id": ["p"], "user": ["a"], "reply_to": ["q"]}))
+    found = store.cypher("MATCH (u:User)-[:POSTED]->(:Post)-[:REPLIES_TO]->(q:Post) RETURN u.id AS u, q.id AS q")
+    assert found.to_pylist() == [{"u": "a", "q": "q"}]
 
 
 def test_the_last_file_answers_while_another_thread_writes(store):
