@@ -7,6 +7,7 @@ from typing import Self
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from graphdb.pending import pending
 from graphdb.runs import Run, list_runs
 from graphdb.store import Store
 
@@ -46,7 +47,8 @@ class History:
     def counts(self, store: Store) -> Counter[str]:
         """The posts of each stance, as the last run counted them if no post can have lost its stance since."""
         last = self.runs[-1].metrics if self.runs else {}
-        if last.get("deletions") == store.counts()["deletions"] and not store.state().unfinished:
+        tracked = pending(store, TASK) is not None and not store.state().unfinished
+        if tracked and last.get("deletions") == store.counts()["deletions"]:
             return Counter(last["posts"])
         return count_labelled(store.read("posts", ["predicted_stance", "stance_run"]))
 

@@ -24,10 +24,10 @@ def unknown_languages(exchanges: pa.Table, known: list[str]) -> list[str | None]
 
     A post too short to tell takes the language of the post that it answers, or of the story.
     """
-    in_setting = cache(language)
+    told = cache(language)
     found = []
     for text, parent, story in zip(*(exchanges[name].to_pylist() for name in ("text", "parent", "story")), strict=True):
-        name = language(text) or _foreign_script(text, known) or in_setting(parent) or in_setting(story)
+        name = told(text) or _foreign_script(text, known) or told(parent) or told(story)
         found.append(None if name in known else name)
     return found
 

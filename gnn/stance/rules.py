@@ -60,7 +60,8 @@ def _has_tone(word: str) -> bool:
 
 def _only_shares(text: str, story: str, opens: bool, passes_on: bool) -> bool:
     headline = frozenset() if opens else _headline(story)
-    if not (headline or passes_on):
+    # A text has no more words than characters, which spares reading most Chinese replies.
+    if not (passes_on or (headline and len(text) >= _LEAST_OF_HEADLINE * len(headline))):
         return False
     written = _without_outlet(prose(text))
     said = headline and headline.intersection(words(written))

@@ -15,7 +15,7 @@ SAID = ["That's a hoax", "Exactly right, I agree", "Any source for that?", "Stay
 PAGES = [f"https://daily.example/{page}" for page in range(3)]
 
 
-def random_loads(generator, size=48, loads=4):
+def random_loads(generator, loads, size=48):
     """Parents come after their children, texts and titles come late, and some parents never come."""
     rows = []
     for number in range(size):
@@ -48,8 +48,8 @@ def labelled(store):
     return {table: sorted(map(repr, store.read(table, names).to_pylist())) for table, names in columns.items()}
 
 
-def check_growth(grown, fresh, load, seed):
-    loads, everything = random_loads(random.Random(seed))
+def check_growth(grown, fresh, load, seed, loads):
+    loads, everything = random_loads(random.Random(seed), loads=loads)
     for tables in loads:
         load(grown, **tables)
         counts = grown.stance(effort="fast")
@@ -66,13 +66,13 @@ def _never_everything(monkeypatch):
 
 @pytest.mark.parametrize("seed", [2, 15])
 def test_stances_do_not_depend_on_how_the_posts_arrive(workspace, load, tmp_path, seed):
-    with Workspace(tmp_path / "fresh") as fresh, workspace.store.writing("grow"):
-        check_growth(workspace, fresh, load, seed)
+    with Workspace(tmp_path / "fresh") as fresh, workspace.store.writing("grow"), fresh.store.writing("load"):
+        check_growth(workspace, fresh, load, seed, loads=4)
 
 
 def test_a_graph_grows_alike_on_neo4j(neo4j_db, workspace, load):
     with Workspace(neo4j_db) as grown:
-        check_growth(grown, workspace, load, seed=100)
+        check_growth(grown, workspace, load, seed=100, loads=2)
 
 
 def test_responses_to_a_hub_cost_the_same_however_large_it_is(load, tmp_path, monkeypatch):

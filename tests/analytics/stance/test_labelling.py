@@ -2,11 +2,13 @@ import json
 import subprocess
 import sys
 
+import pyarrow as pa
 import pytest
 
 from analytics.stance import labelling
 from graphdb.errors import InputError
 from graphdb.runs import list_runs
+from ingest.derive.deletions import delete_posts, remember_deletions
 
 HEADLINE = "Flood closes the old harbour bridge"
 ARTICLES = [{"id": "story", "title": HEADLINE, "url": "https://daily.example/bridge"}]
@@ -112,6 +114,32 @@ def test_a_run_that_breaks_off_is_made_good(any_workspace, load, monkeypatch):
         any_workspace.stance(effort="fast")
     assert any_workspace.stance(effort="fast")["posts"].sum() == 4
     assert edges(any_workspace)["denial"][0] == "deny"
+
+
+def test_a_load_between_reading_and_writing_loses_nothing(workspace, load, monkeypatch):
+    def load_then_write(*arguments, **options):
+        load(workspace, posts=POSTS[4:])
+        write(*arguments, **options)
+
+    write = labelling._write
+    load(workspace, articles=ARTICLES, posts=POSTS[:2])
+    workspace.stance(effort="fast")
+    load(workspace, posts=POSTS[2:4])
+    monkeypatch.setattr(labelling, "_MOST_POSTS_IN_ONE_WRITE", 0)
+    with monkeypatch.context() as patch:
+        patch.setattr(labelling, "_write", load_then_write)
+        workspace.stance()
+    assert edges(workspace)["denial"][0] == "deny"
+    assert read_now(workspace) == len(POSTS) - 4
+    assert predicted(workspace) == EXPECTED
+
+
+def test_a_deleted_post_leaves_the_counts(workspace, load):
+    load(workspace, articles=ARTICLES, posts=POSTS[:4])
+    workspace.stance(effort="fast")
+    remember_deletions(workspace.store, ["denial"])
+    delete_posts(workspace.store, pa.chunked_array([["denial"]]))
+    assert workspace.stance()["posts"].sum() == 3
 
 
 def test_a_claim_is_shared_by_reposts_and_replies_are_read_with_their_parent(workspace, load):
