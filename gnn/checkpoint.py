@@ -14,8 +14,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
-import numpy as np
-
 if TYPE_CHECKING:
     import torch
 
@@ -29,14 +27,11 @@ _KEPT_SECONDS = 14 * 86_400
 class Checkpoint:
     """One file in the cache folder, named by a digest of all that the training depends on.
 
-    `inputs` are arrays or JSON values. With other data, labels or settings, the name differs and nothing resumes.
+    With other data, labels or settings among its `inputs`, the name differs and nothing resumes.
     """
 
     def __init__(self, cache_folder: Path, *inputs: Any) -> None:
-        digest = sha256()
-        for value in inputs:
-            numeric = isinstance(value, np.ndarray)
-            digest.update(sha256(np.ascontiguousarray(value).data if numeric else json.dumps(value).encode()).digest())
+        digest = sha256(json.dumps(inputs, sort_keys=True, default=str).encode())
         self.file = cache_folder / "checkpoints" / f"{digest.hexdigest()[:32]}.checkpoint"
         self._writable = True
 
