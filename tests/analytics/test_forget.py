@@ -43,6 +43,10 @@ def fill(store):
         ratings=[{"user": ID, "rater": "desk", "value": "malicious"}],
         features=[{"node": ID, "channel": "style", "vector": [1.0, 2.0]}],
     )
+
+
+def fill_and_analyse(store):
+    fill(store)
     rank_accounts(store)
     save_model(store, Run("train", "rumour", "fang", 1), {"tfidf.json": b'{"quicksilver": 2}'})
     store.cypher("MATCH (u:User) RETURN count(u)")
@@ -60,7 +64,7 @@ def traces_on_disk(folder):
 
 
 def test_the_account_and_all_that_came_of_it_go_and_the_rest_stays(any_store):
-    fill(any_store)
+    fill_and_analyse(any_store)
     removed = {row["table"]: row["rows"] for row in forget(any_store, [ID]).to_pylist()}
     assert (removed["users"], removed["ratings"], removed["features"], any_store.counts()["files"]) == (1, 1, 1, 0)
     assert traces_in(any_store) == []
@@ -79,7 +83,7 @@ def test_the_account_and_all_that_came_of_it_go_and_the_rest_stays(any_store):
 
 
 def test_no_byte_of_it_stays_in_an_embedded_workspace(store, cli):
-    fill(store)
+    fill_and_analyse(store)
     assert traces_on_disk(store.folder) == set(TRACES)
     assert cli("forget", ID, "--db", store.location)[0] == 0
     assert traces_on_disk(store.folder) == set()
@@ -130,12 +134,14 @@ def test_several_accounts_go_together(at_once, store, monkeypatch):
 
 
 def test_an_unknown_id_erases_nothing(store):
-    fill(store)
+    load(store, users=[{"id": ID}])
+    store.cache_folder().mkdir(exist_ok=True)
+    (cached := store.cache_folder() / "vectors").touch()
     before = store.state()
     with pytest.raises(NotFoundError, match="nobody"):
         forget(store, [ID, "nobody"])
     assert store.state() == before
-    assert any(store.cache_folder().rglob("*.lbug"))
+    assert cached.exists()
 
 
 def test_forwards_that_name_a_telegram_channel_and_not_its_id_are_emptied(workspace, tmp_path):
