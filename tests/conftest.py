@@ -127,6 +127,13 @@ def store(workspace):
 
 
 @pytest.fixture
+def small_demo(monkeypatch):
+    """Shrinks the demo, and gives its number of stories. tests/test_install.py runs it at its full size."""
+    monkeypatch.setitem(Workspace.demo.__kwdefaults__, "stories", 40)
+    return 40
+
+
+@pytest.fixture
 def contents():
     """Every row of a store, in a form that compares equal whatever their order."""
     return lambda store: {name: sorted(map(repr, store.read(name).to_pylist())) for name in TABLES}

@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from newsgraph import Workspace
-from tests.docs.example_files import STORIES, write_files, write_week
+from tests.docs.example_files import write_files, write_week
 from tests.docs.pages import PAGES, Example, examples, name_of, prose
 from tests.docs.parsing import parse
 from tests.docs.reader import Reader
@@ -54,10 +54,9 @@ def analysed(week, tmp_path_factory):
         return folder, workspace.analyze(week).articles["id"][0]
 
 
+@pytest.mark.usefixtures("small_demo")
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=name_of)
-def test_the_examples_run(page, files, analysed, cli, request, tmp_path, monkeypatch):
-    # tests/test_install.py runs the demo at its full size.
-    monkeypatch.setitem(Workspace.demo.__kwdefaults__, "stories", STORIES)
+def test_the_examples_run(page, files, analysed, cli, request, tmp_path):
     folder, (workspace, story) = shutil.copytree(files, tmp_path / "reader"), analysed
     if name_of(page) not in STARTS_WITHOUT_A_WORKSPACE:
         shutil.copytree(workspace, folder / "newsgraph-data")
