@@ -21,7 +21,8 @@ def test_the_demo_goes_from_files_to_scores_that_cypher_reads(cli, db, tmp_path,
     stored = rows("cypher", "MATCH (a:Article) RETURN a.id AS id, a.fake_probability AS p, size(a.embedding) AS width")
     assert {row["id"]: row["p"] for row in stored} == {row["id"]: row["fake_probability"] for row in articles}
     assert all(row["width"] for row in stored)
-    assert {frozenset(row["members"]) for row in rows("clusters")} == set(map(frozenset, SampleWeek(small_demo, 0).rings))
+    rings = SampleWeek(small_demo, 0).rings
+    assert {frozenset(row["members"]) for row in rows("clusters")} == set(map(frozenset, rings))
 
     before = rows("stats")
     assert cli("report", "--output", tmp_path / "report.html", "--db", db)[0] == 0
