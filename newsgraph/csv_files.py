@@ -1,6 +1,7 @@
 """CSV in which users' text stays text, written in bulk by DuckDB."""
 
-from errno import EIO
+from errno import EIO, errorcode
+from os import strerror
 from pathlib import Path
 
 import duckdb
@@ -30,7 +31,9 @@ def write_csv(rows: pa.Table, path: Path, separator: str = ",") -> None:
                 {"path": str(path.absolute()), "separator": separator},
             )
         except duckdb.IOException as error:
-            raise OSError(EIO, str(error).splitlines()[0].rpartition(": ")[2]) from error
+            # DuckDB gives the system's error only in words.
+            code = next((code for code in errorcode if f": {strerror(code)}" in str(error)), EIO)
+            raise OSError(code, strerror(code)) from error
 
 
 def _cell(column: str, type: pa.DataType) -> str:

@@ -39,7 +39,7 @@ def test_a_full_cache_folder_beside_neo4j_only_warns(neo4j_db, start, clean):
     assert model(neo4j_db) == like(clean.model)
 
 
-@pytest.mark.parametrize("suffix", ["xlsx", "parquet"])
+@pytest.mark.parametrize("suffix", ["csv", "xlsx", "parquet"])
 def test_an_output_file_without_room_keeps_its_earlier_content(suffix, start, clean, tmp_path):
     (folder := tmp_path / "results").mkdir()
     (file := folder / f"articles.{suffix}").write_text("earlier")
