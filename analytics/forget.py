@@ -17,7 +17,7 @@ from analytics.redaction import any_of, blank, erase_copies, erase_mentions
 from graphdb.arrow import joined
 from graphdb.errors import InputError, NotFoundError
 from graphdb.progress import step
-from graphdb.runs import list_runs
+from graphdb.runs import list_runs, record_erasure
 from graphdb.schema import POSTS, TABLES
 from graphdb.sql import sql
 from graphdb.store import Store
@@ -68,6 +68,7 @@ def forget(store: Store, ids: Sequence[str]) -> pa.Table:
         for start in range(0, len(found), _ACCOUNTS_AT_ONCE):
             _erase(store, found[start : start + _ACCOUNTS_AT_ONCE], journal)
         removed = {table: count for table, now in store.counts().items() if (count := before[table] - now) > 0}
+        record_erasure(store)
     with step("Rewriting the files"):
         store.compact()
         _remove_caches(journal.folder)

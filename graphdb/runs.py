@@ -22,6 +22,7 @@ from graphdb.tables import Table
 Kind = Literal["train", "score"]
 
 _DIGEST_FILE = ".sha256"
+_ERASURE = "forget"
 _KEPT_MODELS = 2
 """For each task: the active one, and the one before, which another command may be about to load."""
 
@@ -66,6 +67,8 @@ def save_model(store: Store, run: Run, files: Mapping[str, bytes]) -> None:
     The files of older models go, and so do any that a killed command left. Every run's record stays.
     """
     with store.writing(f"save the {run.task} model"):
+        if (erasure := active_run(store, _ERASURE, "score")) and erasure.data_version > run.data_version:
+            raise ModelError("An account was forgotten during this training, so its model is not saved. Train again.")
         put_files(store, {run.id: {**files, _DIGEST_FILE: _digest(files)}})
         _record(store, run)
         trained = defaultdict(list)
@@ -75,12 +78,16 @@ def save_model(store: Store, run: Run, files: Mapping[str, bytes]) -> None:
         keep_only(store, [id for ids in trained.values() for id in ids[-_KEPT_MODELS:]])
 
 
+def record_erasure(store: Store) -> None:
+    """Refuse from now on any model whose training began earlier, as it may have memorised what was erased."""
+    _record(store, Run("score", _ERASURE, "none", store.state().data_version))
+
+
 def model_files(store: Store, run_id: str) -> dict[str, bytes]:
     """The files as they were saved, or an error."""
     stored = get_files(store, [run_id]).get(run_id, {})
     files = {name: content for name, content in stored.items() if name != _DIGEST_FILE}
-    # The first models had no digest.
-    if not stored or (_DIGEST_FILE in stored and stored[_DIGEST_FILE] != _digest(files)):
+    if stored.get(_DIGEST_FILE) != _digest(files):
         tasks = store.read("runs", ["task"], {"id": [run_id]})["task"].to_pylist()
         if not (stored and tasks):
             raise ModelError(f"The model of run {run_id} is no longer stored. Run the command again, or train a model.")

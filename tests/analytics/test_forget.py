@@ -6,7 +6,7 @@ import pytest
 from analytics.accounts.listing import rank_accounts
 from analytics.coordination.listing import rank_clusters
 from analytics.forget import forget
-from graphdb.errors import NotFoundError
+from graphdb.errors import ModelError, NotFoundError
 from graphdb.runs import Run, save_model
 from graphdb.schema import TABLES
 from tests.analytics.posting import load, post, ring
@@ -164,3 +164,14 @@ def test_a_handle_erases_nothing_and_names_the_id(store):
     load(store, users=[{"id": ID, "handle": HANDLE}])
     with pytest.raises(NotFoundError, match=f"handle of {ID}"):
         forget(store, [f"@{HANDLE.title()}"])
+
+
+def test_a_training_that_read_the_account_cannot_save_its_model(any_store):
+    fill(any_store)
+    begun = Run("train", "fake", "blend", any_store.state().data_version)
+    forget(any_store, [ID])
+    with pytest.raises(ModelError, match="forgotten during this training"):
+        save_model(any_store, begun, {"words": b"quicksilver"})
+    assert not any_store.counts()["files"]
+    save_model(any_store, Run("train", "fake", "blend", any_store.state().data_version), {"words": b"others"})
+    assert any_store.counts()["files"]

@@ -31,6 +31,7 @@ def test_a_saved_workspace_opens_and_scores_as_it_did(version, tmp_path):
     with Workspace(tmp_path) as workspace:
         assert describe(workspace) == expected
         assert workspace.cypher("MATCH (p:Post) RETURN count(p) AS n").n[0] == expected["counts"]["posts"]
+        assert len(workspace.explain(min(expected["scores"])).tables["evidence"])
         workspace.score(device="cpu")
         assert describe(workspace)["scores"] == pytest.approx(expected["scores"], abs=1e-3)
 
