@@ -19,8 +19,8 @@ from graphdb.store import Store
 Values: TypeAlias = pa.Array | pa.ChunkedArray | list[str]
 
 _HIDDEN = ("ratings", "splits", "wordings", "deletions")
-_BOOKKEEPING = ("key", "origin", "stance_origin")
-"""Columns of `engagements` that teach nothing, and would be a third of the largest table."""
+_BOOKKEEPING = ("origin", "stance_origin")
+"""Columns of `engagements` that teach nothing. With its `key`, they would be a third of the largest table."""
 _NEIGHBOURHOOD_SHARE, _FEW_ROWS = 0.1, 50_000
 
 
@@ -36,7 +36,7 @@ class Graph:
     def __getitem__(self, table: str) -> pa.Table:
         holder = self._holder(table)
         if table not in holder._tables:
-            columns = [name for name in _given(table) if table != "engagements" or name not in _BOOKKEEPING]
+            columns = [name for name in model_columns(table) if (table, name) != ("engagements", "key")]
             holder._tables[table] = holder._read_whole(table, columns)
         return holder._tables[table]
 
@@ -56,7 +56,7 @@ class Graph:
 
     def pull(self, table: str, **where: Values) -> pa.Table:
         """Read rows straight from the store, as in `pull("engagements", article=ids)`, to build a neighbourhood."""
-        return self._store.read(table, _given(table), where or None)
+        return self._store.read(table, model_columns(table), where or None)
 
     def replace(self, **tables: pa.Table) -> Graph:
         """The same graph with some tables swapped, such as for a cut in time."""
@@ -118,6 +118,11 @@ class _Rationed(Graph):
         if self.rows_left < 0:
             raise _TooWideError
         return rows
+
+
+def model_columns(table: str) -> list[str]:
+    """The columns that `pull` gives."""
+    return [name for name in _given(table) if name not in _BOOKKEEPING]
 
 
 def _given(table: str, columns: list[str] | None = None) -> list[str]:

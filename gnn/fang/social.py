@@ -14,7 +14,7 @@ from gnn.hashing import digest_rows, digest_vectors, mix, sum_by
 from gnn.labels import positions
 from graphdb import schema
 from graphdb.errors import ModelError
-from graphdb.graph import Graph
+from graphdb.graph import Graph, model_columns
 
 NODE_TABLES = ("articles", "sources", "users")
 TABLES = (*NODE_TABLES, "engagements", "follows", "citations", "features")
@@ -189,7 +189,7 @@ class Social:
 def empty_tables() -> dict[str, pa.Table]:
     """The tables of a graph without nodes."""
     specs = (schema.TABLES[name] for name in TABLES)
-    return {spec.name: spec.arrow_schema(spec.names("given")).empty_table() for spec in specs}
+    return {spec.name: spec.arrow_schema(model_columns(spec.name)).empty_table() for spec in specs}
 
 
 def seconds(times: pa.ChunkedArray) -> np.ndarray:

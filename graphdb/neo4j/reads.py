@@ -37,7 +37,14 @@ def read(
     names = list(dict.fromkeys([*columns, *where.column_names]))
     anchors, held = _anchors(table, where.column_names), mirror and mirror.holds(table, names)
     wanted = where.group_by(anchors or where.column_names, use_threads=False).aggregate([])
-    share = _share(connection, table, wanted, patient) if len(wanted) > _FEW_ROWS else 0
+    if len(wanted) > _FEW_ROWS:
+        share = _share(connection, table, wanted, patient)
+    elif held and table.relationship and len(anchors) == 1 and table[anchors[0]] in layout.ends(table):
+        # A few nodes may be hubs.
+        edges = _degrees(connection, table, wanted, patient)
+        share = edges / count(connection, table, patient) if edges > _FEW_ROWS else 0
+    else:
+        share = 0
     if share * (_MIRRORED_ROWS if held else _SCANNED_ROWS) >= 1 or (held and not anchors):
         found = whole(names)
     elif anchors == where.column_names:
@@ -62,6 +69,15 @@ def _share(connection: Connection, table: Table, wanted: pa.Table, patient: bool
     if wanted.num_columns == 1 and column.refers_to:
         rows = min(rows, count(connection, layout.target(column), patient))
     return len(wanted) / max(rows, 1)
+
+
+def _degrees(connection: Connection, table: Table, nodes: pa.Table, patient: bool) -> int:
+    """How many of the table's edges these nodes have, which Neo4j knows without following them."""
+    end = table[nodes.column_names[0]]
+    edge = f"-[:{table.relationship}]->" if end is table.columns[0] else f"<-[:{table.relationship}]-"
+    query = f"{values.EACH_ROW} {_seek_node('a', end)} RETURN sum(COUNT {{ (a){edge}() }})"
+    [(edges,)] = connection.fetch(query, values.parameters(nodes), patient=patient)
+    return int(edges)
 
 
 def _anchors(table: Table, names: list[str]) -> list[str]:

@@ -139,3 +139,15 @@ def test_the_mirror_hides_neither_another_writer_nor_a_broken_write(neo4j_store)
         write(neo4j_store, "broken")
         raise KeyboardInterrupt
     assert text() == "broken"
+
+
+@pytest.mark.usefixtures("scans")
+def test_the_edges_of_a_hub_come_from_the_mirror_and_those_of_a_small_story_from_the_server(neo4j_store, monkeypatch):
+    monkeypatch.setattr("graphdb.neo4j.reads._FEW_ROWS", 10)
+    users, articles = [str(number) for number in range(32)], ["small"] * 2 + ["hub"] * 30
+    neo4j_store.upsert("engagements", pa.table({"user": users, "article": articles, "key": users}))
+    neo4j_store.read("engagements", ["user", "article"])
+    look_up, asked = Pages.look_up, []
+    monkeypatch.setattr(Pages, "look_up", lambda *given: asked.append(given[2]["article"][0]) or look_up(*given))
+    assert [len(neo4j_store.read("engagements", ["user"], {"article": [id]})) for id in ("hub", "small")] == [30, 2]
+    assert asked == [pa.scalar("small")]
