@@ -39,6 +39,8 @@ class Schedule:
     """Above 0, what is validated and kept is a moving average of the weights, with this decay for each step."""
     mixed_precision: bool = True
     """Whether to compute in bfloat16 on a GPU that has it. Weights, gradients and validation stay in float32."""
+    threads: int | None = None
+    """The most CPU threads to use. For a narrow network, waking a second costs more than it saves."""
 
 
 @dataclass(frozen=True)
@@ -108,7 +110,7 @@ def train(
         log.info("%s: resuming after epoch %d.", description, state.epoch)
     means: dict[str, float] = {}
     next_save = 0.0
-    with step(description, schedule.epochs) as advance, sharing_rows(state.link):
+    with step(description, schedule.epochs) as advance, sharing_rows(state.link), _threads(schedule.threads):
         advance(state.epoch)
         while state.epoch < schedule.epochs and state.epoch - state.best_epoch < schedule.patience:
             random = np.random.default_rng([seed, state.epoch])
@@ -124,6 +126,16 @@ def train(
     if checkpoint:
         checkpoint.remove()
     return Outcome(state.epoch, state.best_epoch, state.best_score if validate else None, means)
+
+
+@contextmanager
+def _threads(most: int | None) -> Iterator[None]:
+    usual = torch.get_num_threads()
+    torch.set_num_threads(min(usual, most or usual))
+    try:
+        yield
+    finally:
+        torch.set_num_threads(usual)
 
 
 class _State:

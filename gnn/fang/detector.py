@@ -27,6 +27,8 @@ from graphdb.graph import Graph, Neighbourhood
 from graphdb.memory import release_memory
 
 _AVERAGING = 0.98
+_THREAD_WIDTH = 32
+"""The width of network that keeps one CPU thread busy."""
 
 
 class FangDetector:
@@ -78,7 +80,9 @@ class FangDetector:
         outcome = train(
             network,
             torch.optim.Adam(network.parameter_groups(settings.weight_decay), settings.learning_rate, fused=True),
-            Schedule(settings.epochs, settings.patience, averaging=_AVERAGING),
+            Schedule(
+                settings.epochs, settings.patience, averaging=_AVERAGING, threads=-(-settings.width // _THREAD_WIDTH)
+            ),
             batches=objective.batches,
             losses=objective.losses,
             # Without the news loss the classifier is untrained, and its errors say nothing about when to stop.

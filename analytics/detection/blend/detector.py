@@ -139,6 +139,7 @@ class BlendDetector:
         probabilities = np.zeros((len(ids), len(self.classes)))
         reasons = Reasons(self._labelled, self.classes)
         for places in stories.parts():
+            release_memory()
             views = self._views(stories, places, vectors)
             heads = np.where(may_be_new[places] & ~present(views["event"]), len(self._heads) - 1, 0)
             for number, head in enumerate(self._heads):
