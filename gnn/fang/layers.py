@@ -69,7 +69,9 @@ class ContentLayer(nn.Module):
 
     def _map_all(self, content: Content) -> Tensor:
         """The channels are read a block at a time, as they need not fit in memory."""
-        mapped = sparse_product(content.words, self.words)
+        mapped = self.words.new_zeros(len(content.has_words), self.words.shape[1])
+        if content.words.nnz:
+            mapped += sparse_product(content.words, self.words)
         for channel, weights in zip(content.channels, self.channels, strict=True):
             having = to_tensor(np.flatnonzero(channel.rows >= 0), mapped)
             for rows in arrays.blocks(channel.vectors):
