@@ -36,7 +36,7 @@ def copy_store(source: Store, target: Store) -> dict[str, int]:
             counts = source.counts()
             for table in TABLES.values():
                 for rows in _parts(source, table, counts[table.name]):
-                    target.upsert(table.name, rows)
+                    target.upsert(table.name, rows, stubs=target.links_need_nodes)
                 advance(1)
             # An emptied store's caches are named by versions that must not come back.
             earlier = 0 if description in before.unfinished else before.version

@@ -40,6 +40,8 @@ class Store(ABC):
     """Where the store is, fit to print: never with a password."""
     dialect: str
     """The name of its Cypher dialect, by which named queries pick their text."""
+    links_need_nodes = True
+    """Whether a row can refer only to nodes that are stored already, rather than by the end of the write."""
     reads_concurrently = False
     """Whether a filtered read costs only its rows, and never waits for a load."""
 

@@ -40,6 +40,7 @@ class EmbeddedStore(Store):
     """DuckDB admits one writing process, so each use takes a lock, opens the file and closes it again."""
 
     dialect = "ladybug"
+    links_need_nodes = False
 
     def __init__(self, folder: Path) -> None:
         super().__init__()
@@ -124,7 +125,7 @@ class EmbeddedStore(Store):
             query += f" SEMI JOIN rows USING ({quoted(where.column_names)})"
         with self._given(where) as connection:
             rows = connection.sql(query).to_arrow_table()
-            if rows.nbytes >= LARGE_BYTES and not self._write.get():
+            if rows.nbytes >= LARGE_BYTES and not ((write := self._write.get()) and write.changed):
                 # Lowering the limit empties the cache, which now holds these rows a second time.
                 connection.execute("SET memory_limit = '128MB'; RESET memory_limit")
         return rows
