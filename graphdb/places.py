@@ -2,13 +2,18 @@
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from graphdb.arrow import joined, numbered
 from graphdb.sql import sql
 
+_WORTH_A_JOIN = 50_000
+
 
 def place_among(values: pa.Array | pa.ChunkedArray, among: pa.ChunkedArray) -> np.ndarray:
     """Where each value is among distinct others, or -1."""
+    if len(values) + len(among) < _WORTH_A_JOIN:
+        return np.array(pc.index_in(values.cast(among.type), among, skip_nulls=True).fill_null(-1), np.int32)
     places = np.full(len(values), -1, np.int32)
     if values.null_count < len(values):
         # On millions of ids, a join is up to six times as fast as Arrow's `index_in`.
