@@ -12,6 +12,7 @@ from graphdb.queries import find_query, named_queries
 from newsgraph.csv_files import write_csv
 from newsgraph.explorer import console
 from newsgraph.explorer.pages import ListName, NodeKind, Opened
+from newsgraph.explorer.turns import IN_TURN
 from newsgraph.records import plain, to_json
 
 
@@ -51,13 +52,13 @@ def _json(value: Any) -> Response:
     return Response(to_json(value), media_type="application/json")
 
 
-@router.get("/overview", response_model=Page, tags=["Pages"])
+@router.get("/overview", response_model=Page, tags=["Pages"], dependencies=IN_TURN)
 def overview(workspace: Opened) -> Response:
     """What the graph holds, its activity, the top of each list and the model's quality."""
     return _json(workspace.overview().to_dict())
 
 
-@router.get("/lists/{name}", response_model=Page, tags=["Pages"])
+@router.get("/lists/{name}", response_model=Page, tags=["Pages"], dependencies=IN_TURN)
 def browse(
     workspace: Opened, name: ListName, search: str = "", sort: str | None = None, page: int = 1, size: int = 25
 ) -> Response:
@@ -65,13 +66,13 @@ def browse(
     return _json(workspace.browse(name, search=search, sort=sort, page=page, size=size).to_dict())
 
 
-@router.get("/nodes/{kind}", response_model=Page, tags=["Pages"])
+@router.get("/nodes/{kind}", response_model=Page, tags=["Pages"], dependencies=IN_TURN)
 def node(workspace: Opened, kind: NodeKind, id: str) -> Response:
     """All that the page of one story, source, account or cluster shows."""
     return _json(getattr(workspace, kind)(id).to_dict())
 
 
-@router.get("/map", response_model=Page, tags=["Pages"])
+@router.get("/map", response_model=Page, tags=["Pages"], dependencies=IN_TURN)
 def embedding_map(workspace: Opened, nodes: Literal["stories", "sources", "accounts"] = "stories") -> Response:
     """Embeddings in two dimensions."""
     return _json(workspace.embedding_map(nodes).to_dict())

@@ -1,5 +1,6 @@
 """The web app, and its server."""
 
+import asyncio
 import secrets
 import socket
 from collections.abc import Callable
@@ -16,6 +17,7 @@ from graphdb.errors import InputError, NewsgraphError, NotFoundError, StoreError
 from newsgraph.explorer import api, pages
 from newsgraph.explorer.rendering import STATIC, render
 from newsgraph.explorer.security import Guard
+from newsgraph.explorer.turns import PAGES_AT_ONCE
 from newsgraph.workspace import Workspace
 
 DEFAULT_PORT = 8765
@@ -29,7 +31,7 @@ def create_app(workspace: Workspace, token: str) -> FastAPI:
         docs_url=None,
         redoc_url=None,
     )
-    app.state.workspace = workspace
+    app.state.workspace, app.state.turns = workspace, asyncio.Semaphore(PAGES_AT_ONCE)
     app.include_router(api.router)
     app.include_router(pages.router)
     app.mount("/static", StaticFiles(directory=STATIC))

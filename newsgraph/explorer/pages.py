@@ -11,6 +11,7 @@ from graphdb.queries import named_queries
 from newsgraph.api.views import View
 from newsgraph.explorer import console
 from newsgraph.explorer.rendering import render
+from newsgraph.explorer.turns import IN_TURN
 from newsgraph.workspace import Workspace
 
 NodeKind = Literal["story", "source", "account", "cluster"]
@@ -30,12 +31,12 @@ def _page(template: str, workspace: Workspace, view: View | None = None, **value
     return render(template, version=workspace.view_version(), **(view.to_dict() if view else {}), **values)
 
 
-@router.get("/")
+@router.get("/", dependencies=IN_TURN)
 def overview(workspace: Opened) -> str:
     return _page("page.html", workspace, workspace.overview())
 
 
-@router.get("/map")
+@router.get("/map", dependencies=IN_TURN)
 def embedding_map(workspace: Opened, nodes: str = "stories") -> str:
     return _page("page.html", workspace, workspace.embedding_map(nodes))
 
@@ -69,13 +70,13 @@ def cypher_console(workspace: Opened, request: Request, query: str = "", text: s
 
 
 def _add_node(kind: str) -> None:
-    @router.get(f"/{kind}")
+    @router.get(f"/{kind}", dependencies=IN_TURN)
     def node(workspace: Opened, id: str) -> str:
         return _page("page.html", workspace, getattr(workspace, kind)(id))
 
 
 def _add_list(name: str) -> None:
-    @router.get(f"/{name}")
+    @router.get(f"/{name}", dependencies=IN_TURN)
     def listing(workspace: Opened, search: str = "", sort: str | None = None, page: int = 1) -> str:
         return _page("list.html", workspace, workspace.browse(name, search=search, sort=sort, page=page))
 

@@ -139,3 +139,9 @@ def test_graphs_convert_to_networkx_and_dgl(analysed):
     assert sorted((ids["User"][u], ids["Article"][a]) for u, a in pairs) == expected
     [stored] = analysed.store.read("users", ["embedding"], {"id": ids["User"][3:4]})["embedding"].to_pylist()
     assert graph.nodes["User"].data["embedding"][3].tolist() == stored
+
+
+def test_a_page_is_built_even_if_its_turn_never_comes(analysed, serving, monkeypatch):
+    monkeypatch.setattr("newsgraph.explorer.app.PAGES_AT_ONCE", 0)
+    with serving(analysed) as client:
+        assert [client.get(path).status_code for path in ("/", "/api/overview")] == [200, 200]
