@@ -34,7 +34,7 @@ def _millions(size: str) -> float:
 
 def server_memory(size: str) -> str:
     """Of its heap, and again of its page cache."""
-    return "1g" if _millions(size) <= 0.2 else "3g" if _millions(size) <= 2 else "5g"
+    return "1g" if _millions(size) <= 0.2 else "3g" if _millions(size) <= 2 else "4g"
 
 
 def check_disk(folder: Path, store: str, size: str) -> None:
