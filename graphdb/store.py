@@ -153,6 +153,13 @@ class Store(ABC):
                 return schema.empty_table()
         return self._read(spec, schema.names, where).cast(schema)
 
+    def read_share(self, table: str, columns: list[str], number: int, shares: int) -> pa.Table:
+        """Given columns of one of so many shares, from 0. While the data stays the same, they hold each row once.
+
+        A store that serves one process at a time gains nothing from dividing, and puts every row in the first.
+        """
+        return TABLES[table].arrow_schema(columns).empty_table() if number else self.read(table, columns)
+
     def upsert(
         self,
         table: str,

@@ -30,17 +30,25 @@ class Pages:
     names: list[str]
     patient: bool
 
-    def scan(self, condition: str = "true", parameters: Mapping[str, Any] | None = None) -> pa.Table:
-        """Every row that meets the condition. Many rows are fetched by ranges of their numbers, several at once."""
+    def scan(self, condition: str = "true", parameters: Mapping[str, Any] | None = None, *, step: int = 1) -> pa.Table:
+        """Every row that meets the condition. Many rows are fetched by ranges of their numbers, several at once.
+
+        The numbers of all those rows must differ by multiples of `step`.
+        """
         match, parameters = f"MATCH {layout.pattern(self.table)} WHERE {condition}", dict(parameters or {})
         if (rows := self._fetch(match, parameters, MOST_ROWS)) is not None:
             return rows
         query = f"{match} RETURN id(x) / $_block AS block, min(id(x)), max(id(x))"
         blocks = self.connection.fetch(query, parameters | {"_block": MOST_ROWS}, patient=self.patient)
-        in_range = f"UNWIND range($_first, $_last) AS number {layout.by_number(self.table, 'number')} AND {condition}"
+        seek = layout.by_number(self.table, "number")
+        in_range = f"UNWIND range($_first, $_last, $_step) AS number {seek} AND {condition}"
         with ThreadPoolExecutor(_THREADS) as pool:
-            ranges = (parameters | {"_first": first, "_last": last} for _, first, last in blocks)
+            ranges = (parameters | {"_first": first, "_last": last, "_step": step} for _, first, last in blocks)
             return pa.concat_tables(pool.map(lambda numbers: self._fetch(in_range, numbers), ranges))
+
+    def share(self, number: int, shares: int) -> pa.Table:
+        """One of so many shares of the rows. The server passes over the other rows' numbers, and reads none of them."""
+        return self.scan("id(x) % $_shares = $_share", {"_share": number, "_shares": shares}, step=shares)
 
     def look_up(self, match: str, wanted: pa.Table) -> pa.Table:
         """The rows that `match` finds for each row `i` of `wanted`, which is halved until those are few enough."""
