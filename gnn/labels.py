@@ -1,34 +1,37 @@
-"""Labels as a neural model learns from them: class numbers, and the rows that only guide stopping."""
+"""Labels as a model learns from them: their items' rows, class numbers, and the rows that only guide stopping."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from graphdb.errors import ModelError, NotFoundError
+from graphdb.places import place_among
 
 # A smaller validation set would stop training at random.
 _FEWEST_VALIDATION_ROWS = 8
 
 
 def positions(values: pa.Array | pa.ChunkedArray, among: pa.Array | pa.ChunkedArray) -> np.ndarray:
-    """Where each string stands in `among`, or -1."""
-    found = pc.index_in(values.cast(pa.string()), among.cast(pa.string()), skip_nulls=True)
-    return found.fill_null(-1).to_numpy().astype(np.int64)
+    return place_among(values, among).astype(np.int64)
+
+
+def existing_rows(ids: pa.Array | pa.ChunkedArray, table: pa.Table, noun: str) -> np.ndarray:
+    """The row of each of these ids, which must all be in the table. `noun` says what a row is."""
+    rows = place_among(ids, table["id"])
+    if (rows < 0).any():
+        raise NotFoundError(f"There is no {noun} '{ids[int(rows.argmin())]}'; load it with 'newsgraph ingest'.")
+    return rows
 
 
 def article_positions(ids: pa.Array | pa.ChunkedArray, articles: pa.Table) -> np.ndarray:
     """The row of each of these articles, which must exist."""
-    rows = positions(ids, articles["id"])
-    if (rows < 0).any():
-        raise NotFoundError(f"There is no article '{ids[int(rows.argmin())]}'; load it with 'newsgraph ingest'.")
-    return rows
+    return existing_rows(ids, articles, "article").astype(np.int64)
 
 
 def class_numbers(labels: pa.Table, classes: Sequence[str]) -> np.ndarray:
     """Each row's label as a position in `classes`."""
-    numbers = positions(labels["label"], pa.array(classes, pa.string()))
+    numbers = place_among(labels["label"], pa.array(classes, pa.string())).astype(np.int64)
     if (numbers < 0).any():
         raise ModelError(f"The label '{labels['label'][int(numbers.argmin())]}' is none of {', '.join(classes)}.")
     if len(np.unique(numbers)) < 2:

@@ -7,12 +7,13 @@ import pyarrow.compute as pc
 from graphdb.arrow import joined, numbered
 from graphdb.sql import sql
 
-_WORTH_A_JOIN = 50_000
+_WORTH_A_JOIN = 500_000
+"""Among fewer than this, Arrow's `index_in` is the faster, however many values are sought."""
 
 
-def place_among(values: pa.Array | pa.ChunkedArray, among: pa.ChunkedArray) -> np.ndarray:
-    """Where each value is among distinct others, or -1."""
-    if len(values) + len(among) < _WORTH_A_JOIN:
+def place_among(values: pa.Array | pa.ChunkedArray, among: pa.Array | pa.ChunkedArray) -> np.ndarray:
+    """Where each value is among distinct others, or -1, as int32. A null is nowhere."""
+    if len(among) < _WORTH_A_JOIN:
         return np.array(pc.index_in(values.cast(among.type), among, skip_nulls=True).fill_null(-1), np.int32)
     places = np.full(len(values), -1, np.int32)
     if values.null_count < len(values):

@@ -18,8 +18,8 @@ from analytics.evaluation.protocol import Protocol
 from analytics.evaluation.splits import Fold
 from analytics.studies import STUDIES
 from gnn.detector import Prediction
-from gnn.labels import positions
 from graphdb.errors import NotFoundError
+from graphdb.places import place_among
 from graphdb.progress import step
 from graphdb.store import Store
 
@@ -78,4 +78,4 @@ def run_study(name: str, setup: Setup, plot: Path | None = None) -> pa.Table:
 
 def vectors_of(embeddings: pa.Table, ids: pa.Array) -> np.ndarray:
     """The rows of `id` and `embedding` as a matrix, in the order of `ids`."""
-    return np.stack(embeddings["embedding"].take(positions(ids, embeddings["id"])).to_numpy())
+    return np.stack(embeddings["embedding"].take(place_among(ids, embeddings["id"])).to_numpy())

@@ -16,11 +16,11 @@ from analytics.evaluation.metrics import Scored
 from analytics.evaluation.protocol import Protocol
 from analytics.evaluation.splits import Fold
 from analytics.weak.reports import counted_reports
-from gnn.labels import positions
 from gnn.wefend.classifier import Course, Encodings, Examples, cosines
 from gnn.wefend.detector import WefendDetector
 from gnn.wefend.teaching import FEWEST_REPORTED, Corpus, article_texts, fit_annotator, report_texts
 from graphdb.errors import InputError, ModelError
+from graphdb.places import place_among
 from graphdb.progress import step
 from graphdb.store import Store
 
@@ -85,7 +85,7 @@ def _draw(trial: Trial, fold: Fold, known: pa.Table, reports: pa.Table) -> Sampl
     seed = trial.protocol.seed + fold.repeat
     random, items = np.random.default_rng(seed), trial.items
     early, later = (
-        part[positions(trial.ids(part), found["article"].unique()) >= 0]
+        part[place_among(trial.ids(part), found["article"].unique()) >= 0]
         for part, found in ((fold.train, known), (fold.test, reports))
     )
     held_out = Examples(early, items["target"].to_numpy()[early]).folds(_PARTS, seed) == 0
@@ -107,7 +107,7 @@ def _fit_and_test(
 ) -> dict[str, tuple[np.ndarray, Encodings]]:
     """For each model, the tested articles' probabilities by period, and their encodings."""
     labels, ids = trial.labels(sample.fold.train), trial.ids(sample.tested.ravel())
-    own = known.filter(positions(known["article"], labels["id"]) >= 0)
+    own = known.filter(place_among(known["article"], labels["id"]) >= 0)
     corpus, detector = Corpus.of(trial.graph, labels, list(trial.task.classes), own), teacher.new_classifier()
     inputs = corpus.read_by(detector)
     fitted = {

@@ -11,7 +11,7 @@ import torch
 
 from gnn.detector import Prediction
 from gnn.device import resolve_device
-from gnn.labels import article_positions, class_numbers, positions, validation_rows
+from gnn.labels import article_positions, class_numbers, validation_rows
 from gnn.mfan.evidence import links_table, modality_effects, shares_table
 from gnn.mfan.inputs import Batch, Inputs
 from gnn.mfan.network import Mfan
@@ -25,6 +25,7 @@ from gnn.training import Schedule, seeded, shuffled_batches, train
 from gnn.weights import from_bytes, reading_model, to_bytes
 from graphdb.errors import ModelError
 from graphdb.graph import Graph
+from graphdb.places import place_among
 
 _AVERAGING = 0.98
 _STORIES_PER_PASS = 256
@@ -65,7 +66,7 @@ class MfanDetector:
         self._network = network = self._build()
         network.centre.copy_(inputs.own[training].mean(dim=0))
         network.prior.copy_(torch.from_numpy(-np.log(balanced_weights(targets[training], len(classes)))))
-        weights, events = np.zeros(len(nodes)), positions(stories["event"], stories["event"].unique())
+        weights, events = np.zeros(len(nodes)), place_among(stories["event"], stories["event"].unique())
         weights[training] = story_weights(targets[training], events[training], settings.event_balance)
         objective = Objective(network, inputs, targets, weights)
         if settings.shortcut:

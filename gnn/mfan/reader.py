@@ -11,12 +11,12 @@ from scipy.linalg import eigh
 from gnn.arrays import allocate
 from gnn.hashing import digest_rows
 from gnn.images.encoder import REGIONS, PictureEncoder
-from gnn.labels import positions
 from gnn.mfan.settings import MfanSettings
 from gnn.mfan.words import PADDING, tokenise
 from gnn.text.encoder import as_list
 from graphdb.errors import ModelError
 from graphdb.graph import Graph
+from graphdb.places import place_among
 
 PICTURE_AXES = 32
 
@@ -71,7 +71,7 @@ class Reader:
             regions[start : start + len(features)] = reduced * features.any(axis=(1, 2), keepdims=True)
         # Wrapping takes -1 to the last row, which stays empty.
         by_story = allocate((len(hashes), REGIONS, PICTURE_AXES), np.float32, graph.cache_folder)
-        return regions.take(positions(hashes, distinct), axis=0, out=by_story, mode="wrap")
+        return regions.take(place_among(hashes, distinct), axis=0, out=by_story, mode="wrap")
 
     def save(self) -> bytes:
         return safetensors.numpy.save({name: np.ascontiguousarray(array) for name, array in vars(self).items()})

@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 
 from gnn.hashing import digest_rows, mix, sum_by
-from gnn.labels import positions
 from graphdb.arrow import joined
 from graphdb.graph import Graph
+from graphdb.places import place_among
 from graphdb.sql import sql
 
 _MOST_CHARACTERS = 600
@@ -48,7 +48,7 @@ class Social:
             engaged=engaged,
             users=graph["users"],
         )
-        story, user = positions(engaged["article"], stories["id"]), positions(engaged["user"], users["id"])
+        story, user = place_among(engaged["article"], stories["id"]), place_among(engaged["user"], users["id"])
         story_digests = digest_rows(stories.select(["text", "image", "published_at"]))
         user_digests = digest_rows(users.drop_columns("id"))
         digests = mix(digest_rows(engaged.select(["text", "delay"])), story_digests[story], user_digests[user])
@@ -76,8 +76,8 @@ class Social:
         return joined(*columns)
 
     def _edges(self, engaged: pa.Table, commented: np.ndarray) -> tuple[np.ndarray, ...]:
-        story = positions(engaged["article"], self.stories["id"])
-        user = self.kinds["users"].start + positions(engaged["user"], self.users["id"])
+        story = place_among(engaged["article"], self.stories["id"])
+        user = self.kinds["users"].start + place_among(engaged["user"], self.users["id"])
         comment = np.arange(self.size)[self.kinds["posts"]]
         opens = engaged["opens"].to_numpy()
         forwards = ~opens & ~commented

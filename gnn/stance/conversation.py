@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from gnn.labels import existing_rows
 from graphdb.chains import PARENTS, last_of_chain
-from graphdb.errors import NotFoundError
 from graphdb.graph import Graph
 from graphdb.places import in_one_piece, place_among
 from graphdb.sql import sql
@@ -67,10 +67,7 @@ class Conversations:
         return pc.utf8_slice_codeunits(self._text.take(rows), 0, _CHARACTERS_READ).cast(pa.string()).fill_null("")
 
     def rows(self, ids: pa.Array | pa.ChunkedArray) -> np.ndarray:
-        rows = place_among(ids, self.posts["id"])
-        if (rows < 0).any():
-            raise NotFoundError(f"There is no post '{ids[int(rows.argmin())]}'; load it with 'newsgraph ingest'.")
-        return rows
+        return existing_rows(ids, self.posts, "post")
 
     def _adopt_orphans(self, own_story: np.ndarray) -> None:
         """A post whose parent was not loaded still belongs to the thread of the claim that it is said to be about."""

@@ -8,7 +8,7 @@ import pyarrow as pa
 from scipy import sparse
 from scipy.special import softmax
 
-from gnn.labels import positions
+from gnn.labels import existing_rows
 from gnn.stance.cues import IN_NEWS, IN_POSTS, find_cues
 from gnn.stance.head import Features
 from gnn.stance.overlap import Wording
@@ -17,7 +17,6 @@ from gnn.text.encoder import TextEncoder
 from gnn.text.entailment import CLASSES, Entailment
 from gnn.text.sentences import first_sentences
 from gnn.text.tfidf import Tfidf, words
-from graphdb.errors import NotFoundError
 from graphdb.graph import Graph
 
 _SENTENCES = 12
@@ -30,9 +29,7 @@ _ENTAILED = CLASSES.index("entailment")
 def read_pairs(graph: Graph, ids: pa.Array | pa.ChunkedArray) -> tuple[list[str], list[str]]:
     """The headline and the body of each pair. Equal bodies are one string, since each may recur a hundred times."""
     pairs = graph["pairs"]
-    rows = positions(ids, pairs["id"])
-    if (rows < 0).any():
-        raise NotFoundError(f"There is no pair '{ids[int(rows.argmin())]}'; load it with 'newsgraph ingest'.")
+    rows = existing_rows(ids, pairs, "pair")
     bodies = pairs["body"].take(rows).fill_null("").combine_chunks().dictionary_encode()
     distinct = [body[:_CHARACTERS_READ] for body in bodies.dictionary.to_pylist()]
     headlines = pairs["headline"].take(rows).fill_null("").to_pylist()
