@@ -10,9 +10,10 @@ import pyarrow as pa
 
 from analytics.accounts.rules import PRIOR_STORIES, assess
 from gnn.detector import Prediction
-from gnn.labels import class_numbers, positions
+from gnn.labels import class_numbers
 from graphdb.errors import ModelError
 from graphdb.graph import Graph
+from graphdb.places import place_among
 from graphdb.sql import sql
 
 _STRENGTHS = (0.01, 0.1, 1.0, 10.0)
@@ -113,7 +114,7 @@ class SignalDetector:
     def _inputs(self, ids: pa.Array | pa.ChunkedArray) -> np.ndarray:
         """[ids, columns + embedding], with NaN for what is unknown."""
         signals = self.accounts.signals
-        signals = signals.append_column("risk", assess(signals)["risk"]).take(positions(ids, signals["id"]))
+        signals = signals.append_column("risk", assess(signals)["risk"]).take(place_among(ids, signals["id"]))
         selected = ", ".join(f"({column})::DOUBLE AS c{place}" for place, column in enumerate(self.columns))
         inputs = np.column_stack(
             [c.to_numpy() for c in sql(f"SELECT {selected} FROM signals", signals=signals).columns]
@@ -122,7 +123,7 @@ class SignalDetector:
         if not (self.embeds and len(embeddings)):
             return inputs
         vectors = embeddings["embedding"].combine_chunks().flatten().to_numpy().reshape(len(embeddings), -1)
-        rows = positions(ids, embeddings["id"])
+        rows = place_among(ids, embeddings["id"])
         return np.hstack([inputs, np.where(rows[:, None] >= 0, vectors[rows], np.nan)])
 
 

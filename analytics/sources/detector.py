@@ -21,10 +21,11 @@ from analytics.sources.kernel import Kernel
 from analytics.sources.settings import STRATEGIES, SourceSettings
 from analytics.sources.stocktaking import take_stock
 from gnn.detector import Prediction
-from gnn.labels import class_numbers, positions
+from gnn.labels import class_numbers
 from gnn.scores import macro_f1
 from graphdb.errors import InputError, ModelError
 from graphdb.graph import Graph
+from graphdb.places import place_among
 from graphdb.progress import step
 
 _VERSION = 1
@@ -92,7 +93,7 @@ class SourceDetector:
         self, graph: Graph, ids: pa.Array, combinations: Sequence[Combination]
     ) -> tuple[list[np.ndarray], pa.Table]:
         """The probabilities under each combination, and a row for each channel that an outlet has."""
-        folds = np.append(self._folds, svm.INNER_FOLDS)[positions(ids, self._ids)]
+        folds = np.append(self._folds, svm.INNER_FOLDS)[place_among(ids, self._ids)]
         names = list(self._kernels)
         alone = np.zeros((len(ids), len(names), len(self._seen)), np.float32)
         counts = np.full((len(ids), len(names)), -1)

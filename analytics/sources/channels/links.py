@@ -7,8 +7,8 @@ import pyarrow as pa
 from scipy import sparse
 
 from analytics.sources.channels.channel import Channel
-from gnn.labels import positions
 from graphdb.graph import Graph
+from graphdb.places import place_among
 from graphdb.sql import sql
 
 _STEPS = 20
@@ -38,13 +38,13 @@ class Links:
     def counts(self, ids: pa.Array) -> Channel:
         """How many links of each kind enter and leave each outlet that has any."""
         degrees = np.column_stack([(edges > 0).sum(axis=axis) for edges in self.kinds.values() for axis in (0, 1)])
-        degrees = degrees[positions(ids, self._ids)]
+        degrees = degrees[place_among(ids, self._ids)]
         rows = np.flatnonzero(degrees.any(axis=1))
         return Channel(rows, np.log1p(degrees[rows], dtype=np.float32), np.zeros(len(rows), int))
 
     def anchors(self, rated: pa.Array) -> pa.Table:
         """Rows of `id` and `column`: the rated outlets to measure from, each alone in its column if work allows."""
-        degrees = self._degrees[positions(rated, self._ids)]
+        degrees = self._degrees[place_among(rated, self._ids)]
         linked = np.argsort(-degrees, kind="stable")[: np.count_nonzero(degrees)]
         columns = max(_WORK // max(self._edges.nnz + np.count_nonzero(self._degrees), 1), _COLUMNS_AT_ONCE)
         return pa.table({"id": rated.take(linked), "column": np.arange(len(linked)) % columns})
@@ -58,7 +58,7 @@ class Links:
         np.power(reach, _FLATTENING, out=reach)
         lengths = np.sqrt(np.einsum("ij,ij->i", reach, reach))
         rows = np.flatnonzero(lengths)
-        return Channel(rows, reach[rows] / lengths[rows, None], self._degrees[positions(ids, self._ids)[rows]], True)
+        return Channel(rows, reach[rows] / lengths[rows, None], self._degrees[place_among(ids, self._ids)[rows]], True)
 
     def reach(self, ids: pa.Array, anchors: pa.Table) -> np.ndarray:
         """The sum over k of (decay * S)^k between outlets and anchors, for the normalised adjacency S.
@@ -69,7 +69,7 @@ class Links:
         edges = self._edges[used][:, used]
         scale = sparse.diags_array(edges.sum(axis=1) ** -0.5)
         spread = (_DECAY * scale @ edges @ scale).astype(np.float32).tocsr()
-        targets, starts = positions(ids, self._ids.take(used)), positions(anchors["id"], self._ids.take(used))
+        targets, starts = place_among(ids, self._ids.take(used)), place_among(anchors["id"], self._ids.take(used))
         columns, linked = anchors["column"].to_numpy(), np.flatnonzero(targets >= 0)
         reach = np.zeros((len(ids), columns.max() + 1), np.float32)
         for first in range(0, reach.shape[1] if len(linked) else 0, _COLUMNS_AT_ONCE):
@@ -94,7 +94,7 @@ class Links:
         return np.diff(self._edges.indptr)
 
     def _matrix(self, rows: pa.Table) -> sparse.csr_array:
-        start, end = positions(rows["source"], self._ids), positions(rows["target"], self._ids)
+        start, end = place_among(rows["source"], self._ids), place_among(rows["target"], self._ids)
         weights = rows["weight"].fill_null(np.nan).to_numpy()
         kept = (start != end) & (start >= 0) & (end >= 0) & ~(weights <= 0)
         weights = np.log1p(weights[kept])

@@ -13,10 +13,10 @@ from analytics.sources.channels.links import Links
 from analytics.sources.channels.material import gather, own_words
 from analytics.sources.channels.style import STYLE_VERSION, style_vectors
 from analytics.sources.settings import SourceSettings
-from gnn.labels import positions
 from gnn.text.cache import VectorCache
 from gnn.text.encoder import TextEncoder, choose_model
 from graphdb.graph import Graph
+from graphdb.places import place_among
 
 LINKS, LINK_COUNTS = "graph.links", "graph.link_counts"
 SUPPLIED = "features."
@@ -107,5 +107,5 @@ class Reader:
         rows = self.graph.pull("features", node=self.ids, channel=pa.repeat(name, len(self.ids)))
         fits, vectors = as_matrix(SUPPLIED + name, rows["vector"])
         present = (np.isfinite(vectors) & ((vectors != 0) | (vectors.shape[1] == 1))).any(axis=1)
-        owners = positions(rows["node"], self.ids)[fits][present]
+        owners = place_among(rows["node"], self.ids)[fits][present]
         return Channel(owners, vectors if present.all() else vectors[present], np.ones(len(owners), int))

@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 
 from analytics.sources.channels.channel import Channel, as_matrix, averaged
-from gnn.labels import positions
 from graphdb.graph import Graph
+from graphdb.places import place_among
 from graphdb.schema import STANCES
 from graphdb.sql import sql
 
@@ -43,9 +43,9 @@ def article_scores(findings: Findings, ids: pa.Array) -> Channel:
 
 
 def embedding(findings: Findings, ids: pa.Array) -> Channel:
-    rows = findings.embeddings.filter(positions(findings.embeddings["id"], ids) >= 0)
+    rows = findings.embeddings.filter(place_among(findings.embeddings["id"], ids) >= 0)
     fits, vectors = as_matrix(EMBEDDING, rows["embedding"])
-    return averaged(positions(rows["id"], ids)[fits], vectors)
+    return averaged(place_among(rows["id"], ids)[fits], vectors)
 
 
 def stances(graph: Graph, ids: pa.Array) -> Channel:
@@ -64,6 +64,6 @@ def stances(graph: Graph, ids: pa.Array) -> Channel:
 
 def _channel(table: pa.Table, ids: pa.Array) -> Channel:
     """From rows of `id`, a count and numbers."""
-    rows = positions(table["id"], ids)
+    rows = place_among(table["id"], ids)
     counts, *columns = (column.to_numpy()[rows >= 0] for column in table.columns[1:])
     return Channel(rows[rows >= 0], np.column_stack(columns).astype(np.float32), counts)
