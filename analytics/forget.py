@@ -19,6 +19,7 @@ from graphdb.errors import InputError, NotFoundError
 from graphdb.progress import step
 from graphdb.runs import list_runs, record_erasure
 from graphdb.schema import POSTS, TABLES
+from graphdb.scratch import remove_abandoned_scratch
 from graphdb.sql import sql
 from graphdb.store import Store
 from ingest.derive.claims import claim_ids
@@ -71,6 +72,7 @@ def forget(store: Store, ids: Sequence[str]) -> pa.Table:
         record_erasure(store)
     with step("Rewriting the files"):
         store.compact()
+        remove_abandoned_scratch()
         _remove_caches(journal.folder)
     return pa.table({"table": pa.array(removed, pa.string()), "rows": pa.array(removed.values(), pa.int64())})
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import duckdb
 
 from graphdb.errors import StoreError
+from graphdb.interrupts import interruptible
 from graphdb.memory import LARGE_BYTES, release_memory
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ def connect(path: str = ":memory:") -> duckdb.DuckDBPyConnection:
 
 
 @cache
-def _scratch() -> duckdb.DuckDBPyConnection:
+def _shared_database() -> duckdb.DuckDBPyConnection:
     return connect()
 
 
@@ -42,26 +43,27 @@ def sql(query: str, parameters: Mapping[str, Any] | None = None, /, **tables: pa
     def run(connection: duckdb.DuckDBPyConnection) -> pa.Table:
         for name, table in tables.items():
             connection.register(name, table)
-        return connection.sql(query, params=parameters).to_arrow_table()
+        with interruptible(connection):
+            return connection.sql(query, params=parameters).to_arrow_table()
 
     size = sum(table.nbytes for table in tables.values())
     if size >= LARGE_BYTES:
         # Not every operator can spill. A query that needs more runs again without the limit.
         with suppress(duckdb.OutOfMemoryException), _spilling(size) as connection:
             return run(connection)
-    with _scratch().cursor() as cursor:
+    with _shared_database().cursor() as cursor:
         return run(cursor.execute("SET enable_progress_bar = false"))
 
 
 @contextmanager
 def _spilling(data_bytes: int) -> Iterator[duckdb.DuckDBPyConnection]:
     """A database for one large query. What exceeds its memory goes to a private folder, and all of it ends with it."""
-    from tempfile import TemporaryDirectory
+    from graphdb.scratch import scratch_folder
 
     release_memory()
     try:
-        with TemporaryDirectory(prefix="newsgraph-") as folder, connect() as connection:
-            connection.execute("SET temp_directory = ?", [folder])
+        with scratch_folder() as folder, connect() as connection:
+            connection.execute("SET temp_directory = ?", [str(folder)])
             connection.execute(_LIMIT_MEMORY, [max(data_bytes, _LEAST_BYTES)])
             yield connection
     except duckdb.IOException as error:

@@ -18,6 +18,7 @@ from filelock import FileLock, Timeout
 from graphdb.embedded.faults import explain
 from graphdb.embedded.layout import create_tables, extend_tables
 from graphdb.errors import NoWorkspaceError, StoreError
+from graphdb.interrupts import interruptible
 from graphdb.memory import LARGE_BYTES, release_memory
 from graphdb.schema import TABLES
 from graphdb.sql import connect, quoted
@@ -185,7 +186,7 @@ class EmbeddedStore(Store):
 
     @contextmanager
     def _opened(self) -> Iterator[duckdb.DuckDBPyConnection]:
-        with connect(str(self._file)) as connection:
+        with connect(str(self._file)) as connection, interruptible(connection):
             connection.execute("SET preserve_insertion_order = false; SET write_buffer_row_group_count = 1")
             self._read_state(connection)
             extend_tables(connection)

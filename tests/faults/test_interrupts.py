@@ -1,17 +1,20 @@
 """Ctrl-C: one line, and a training that resumes."""
 
+import os
 import signal
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from signal import SIGINT
 
 import pyarrow as pa
 import pytest
 
 from graphdb.progress import listener
+from graphdb.sql import connect, sql
 from newsgraph.cli.failures import one_line_failures
 from tests.faults.states import QUICK, embedded, fill, given, like, model, unfinished
 
 LINE = "Interrupted. Run the same command to finish its work."
+LAST_ROW = 10**11
 NETWORKS = {
     "fang": ("fake", "text_model=none"),
     "gcn": ("fake", "text_model=none"),
@@ -88,14 +91,38 @@ def test_an_interrupted_ingest_is_completed_by_a_rerun(db, start, clean):
     assert (given(db), unfinished(db)) == (clean.given, [])
 
 
-@pytest.mark.usefixtures("_listening")
-def test_an_interrupt_that_a_library_disguises_is_one_line_too(capsys):
-    def query():
-        """What DuckDB does when the signal comes in the middle of a query."""
-        with suppress(KeyboardInterrupt):
-            signal.raise_signal(SIGINT)
-        raise RuntimeError("Query interrupted")
+@pytest.fixture
+def long_query(_listening):
+    """Gives a connection a query of minutes, which presses Ctrl-C at its first row and must not get to its last."""
+    reached = []
 
-    with pytest.raises(SystemExit, match="130"), one_line_failures():
-        query()
-    assert capsys.readouterr().err == f"{LINE}\n"
+    def reach(row: int) -> int:
+        reached.append(row)
+        os.kill(os.getpid(), SIGINT)
+        return row
+
+    def prepare(connection):
+        # The query then runs in a thread other than the one that handles the signal.
+        connection.execute("SET threads = 2")
+        connection.create_function("reach", reach)
+        return f"SELECT sum(CASE WHEN range IN (0, {LAST_ROW}) THEN reach(range) END) FROM range({LAST_ROW} + 1)"
+
+    yield prepare
+    assert reached == [0]
+
+
+def test_ctrl_c_stops_a_query_at_once_with_one_line(long_query, capsys, monkeypatch):
+    with connect() as database:
+        monkeypatch.setattr("graphdb.sql._shared_database", lambda: database)
+        with pytest.raises(SystemExit, match="130"), one_line_failures():
+            sql(long_query(database))
+        assert capsys.readouterr().err == f"{LINE}\n"
+        assert sql("SELECT 1 AS one").to_pylist() == [{"one": 1}]
+
+
+def test_ctrl_c_in_a_stores_query_is_a_keyboard_interrupt_and_undoes_the_write(long_query, store):
+    with pytest.raises(KeyboardInterrupt), store.writing("break off"), store._connected() as connection:  # noqa: PT012
+        store.upsert("users", pa.table({"id": ["ann"]}))
+        connection.execute(long_query(connection)).fetchall()
+    assert store.counts()["users"] == 0
+    assert signal.getsignal(SIGINT) is signal.default_int_handler
