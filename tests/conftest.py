@@ -1,3 +1,4 @@
+import inspect
 import logging
 import os
 import socket
@@ -5,8 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from hypothesis import settings
-from hypothesis.internal.conjecture import providers
+from hypothesis import is_hypothesis_test, settings
 from neo4j import GraphDatabase
 
 from graphdb.locate import open_store
@@ -20,8 +20,25 @@ QUICK_JAVA = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC")
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
-# Hypothesis also draws the constants of whichever modules are imported, so its examples would follow the tests' order.
-providers._get_local_constants = lambda: providers._local_constants
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """The first worker starts at the top, and others take work from the bottom. Any order passes."""
+    items.sort(key=_turn)
+
+
+def _turn(item):
+    # Hypothesis also draws the constants of the modules imported so far. At the start, those are always the same.
+    if is_hypothesis_test(item.function):
+        return 0
+    # Neo4j is slow to start, and to plan each query the first time. In one run of tests, one worker pays for that.
+    # Those that take the server itself may restart it, so they end the run.
+    if "neo4j_server" in inspect.signature(item.function).parameters:
+        return 2
+    if "neo4j_server" in item.fixturenames or "neo4j" in item.name:
+        return 1
+    return 3
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -51,7 +68,7 @@ def real_data():
 
 @pytest.fixture(scope="session")
 def neo4j_server(tmp_path_factory):
-    """A real server of the tests' own, for the whole session. Each parallel worker has one.
+    """A real server of the tests' own, for the whole session. Each parallel worker that needs one has its own.
 
     NEWSGRAPH_TEST_NEO4J names a folder under which it stays running for the next session. That is never an
     address, so the tests cannot empty a server that they did not start.
