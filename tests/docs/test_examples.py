@@ -37,17 +37,17 @@ class Server:
         self._request.getfixturevalue("empty_neo4j")()
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def week(tmp_path_factory):
     return write_week(tmp_path_factory.mktemp("week"))
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def files(week, tmp_path_factory):
     return write_files(tmp_path_factory.mktemp("files"), week)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def analysed(week, tmp_path_factory):
     """A workspace's folder, and the id of its top story."""
     with Workspace(folder := tmp_path_factory.mktemp("analysed") / "db") as workspace:
