@@ -11,10 +11,10 @@ import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
 from gnn.hashing import digest_rows, digest_vectors, mix, sum_by
-from gnn.labels import positions
 from graphdb import schema
 from graphdb.errors import ModelError
 from graphdb.graph import Graph, model_columns
+from graphdb.places import place_among
 
 NODE_TABLES = ("articles", "sources", "users")
 TABLES = (*NODE_TABLES, "engagements", "follows", "citations", "features")
@@ -87,7 +87,7 @@ class Social:
 
     def nodes(self, table: str, ids: pa.Array | pa.ChunkedArray) -> np.ndarray:
         """The numbers of these ids, or -1."""
-        rows = positions(ids, self.tables[table]["id"])
+        rows = place_among(ids, self.tables[table]["id"]).astype(np.int64)
         return np.where(rows < 0, -1, rows + self.spans[table].start)
 
     def among(self, table: str, nodes: np.ndarray) -> np.ndarray:
@@ -142,7 +142,7 @@ class Social:
             if wanted is not None and name not in wanted:
                 continue
             given = features.filter(pc.field("channel") == name)
-            rows = np.concatenate([positions(self.tables[table]["id"], given["node"]) for table in NODE_TABLES])
+            rows = np.concatenate([place_among(self.tables[table]["id"], given["node"]) for table in NODE_TABLES])
             nodes = np.flatnonzero(rows >= 0)
             if len(nodes):
                 channels[name] = Channel.of(nodes, _matrix(name, given["vector"].take(rows[nodes])), self.size)
@@ -163,7 +163,7 @@ class Social:
         rows = np.flatnonzero((articles >= 0) & (users >= 0))
         articles, users = articles[rows], users[rows]
 
-        reactions = positions(table["stance"], pa.array(REACTIONS))[rows]
+        reactions = place_among(table["stance"], pa.array(REACTIONS))[rows]
         negative = pc.equal(table["sentiment"], "negative").fill_null(False).to_numpy()[rows]
         reactions[negative & (reactions == REACTIONS.index("support"))] = REACTIONS.index("negative support")
 

@@ -85,6 +85,11 @@ class Neo4jStore(Store):
         query = f"MATCH (x:{layout.label(table)}) WHERE x.embedding IS NOT NULL RETURN size(x.embedding) LIMIT 1"
         return next((width for (width,) in self._connection.fetch(query, patient=self._is_writing)), None)
 
+    def read_share(self, table: str, columns: list[str], number: int, shares: int) -> pa.Table:
+        from graphdb.neo4j.pages import Pages
+
+        return Pages(self._connection, TABLES[table], columns, self._is_writing).share(number, shares)
+
     def write_results(self, run: Run, results: Mapping[str, pa.Table], *, replace: bool = True) -> None:
         from graphdb.neo4j import staging
         from graphdb.results import check_results

@@ -6,8 +6,8 @@ import numpy as np
 from scipy import sparse
 
 from gnn.hashing import digest_rows, top_by_digest
-from gnn.labels import positions
 from graphdb.graph import Graph
+from graphdb.places import place_among
 
 NEIGHBOURS = 30
 """The most stories that one story is tied to, which bounds what scoring it must encode."""
@@ -23,7 +23,7 @@ class Audience:
         self._articles, engagements = graph["articles"], graph["engagements"]
         users = engagements["user"].dictionary_encode().combine_chunks()
         self.user_ids = users.dictionary
-        self.ends = positions(engagements["article"], self._articles["id"]).astype(np.int32), users.indices.to_numpy()
+        self.ends = place_among(engagements["article"], self._articles["id"]), users.indices.to_numpy()
         """Each engagement's article and account."""
         shape = (len(self._articles), len(self.user_ids))
         self.users = sparse.csr_array((np.ones(len(users), np.float32), self.ends), shape)

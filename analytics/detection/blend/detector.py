@@ -23,11 +23,12 @@ from analytics.detection.blend.views import Reader, Views
 from analytics.evaluation.metrics import quick_figures
 from gnn.detector import Prediction
 from gnn.hashing import digest_rows, mix, sum_by
-from gnn.labels import article_positions, class_numbers, positions
+from gnn.labels import article_positions, class_numbers
 from gnn.settings import Settings, between
 from gnn.weights import reading_model
 from graphdb.graph import Graph
 from graphdb.memory import release_memory
+from graphdb.places import place_among
 from graphdb.progress import step
 
 _FOLDS = 20
@@ -114,7 +115,7 @@ class BlendDetector:
             views = self._views(stories, np.arange(len(ids)), vectors)
             truth = np.eye(len(classes))[numbers]
             if weak is not None:
-                second = weak["weak_probability"].to_numpy()[positions(ids[given:], weak["id"])]
+                second = weak["weak_probability"].to_numpy()[place_among(ids[given:], weak["id"])]
                 truth = np.vstack([truth, np.column_stack([1 - second, second])])
             self._process = Process.over(views)
             usual, held_out = fit_usual(self._process, truth, self._labelled["fold"].to_numpy(), given)
@@ -134,7 +135,7 @@ class BlendDetector:
         stories = Stories(graph, audience, article_positions(ids, graph["articles"]))
         process = self._process_on(graph, audience)
         # An article without a label is at -1, and so gets the last coefficients: those from every fold.
-        folds = np.append(self._labelled["fold"].to_numpy(), -1)[positions(ids, self._labelled["id"])]
+        folds = np.append(self._labelled["fold"].to_numpy(), -1)[place_among(ids, self._labelled["id"])]
         may_be_new = graph["articles"]["event"].is_valid().to_numpy()[stories.rows] & (folds < 0)
         probabilities = np.zeros((len(ids), len(self.classes)))
         reasons = Reasons(self._labelled, self.classes)
@@ -204,7 +205,7 @@ class BlendDetector:
         spread = sum_by(audience.ends[0][theirs], reactions, len(graph["articles"]))
         text = digest_rows(articles.select(["headline"]))
         whole = mix(self._seed, text, digest_rows(articles.select(["host", "path"])), spread[rows])
-        numbers = positions(labels["label"], pa.array(self.classes))
+        numbers = place_among(labels["label"], pa.array(self.classes))
         order = np.lexsort((numbers, whole, numbers < 0))
         keys = np.where(articles["headline"].to_numpy() == "", whole, mix(self._seed, text))
         folds = np.unique(keys, return_inverse=True)[1] % _FOLDS
@@ -226,6 +227,6 @@ class BlendDetector:
 
     def _process_on(self, graph: Graph, audience: Audience) -> Process:
         """The fitted process, with the labelled articles' accounts numbered as in this graph."""
-        rows = positions(self._labelled["id"], graph["articles"]["id"])
+        rows = place_among(self._labelled["id"], graph["articles"]["id"])
         labelled = self._process.labelled | {"users": audience.unit_rows(rows, self._labelled["audience"].to_numpy())}
         return replace(self._process, labelled=labelled)

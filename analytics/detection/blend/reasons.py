@@ -7,8 +7,8 @@ import pyarrow as pa
 
 from analytics.detection.blend.audience import Audience
 from analytics.detection.blend.kernels import KIND_OF, KINDS
-from gnn.labels import positions
 from graphdb.graph import Graph
+from graphdb.places import place_among
 
 _STORIES = 8
 
@@ -61,9 +61,9 @@ def weigh_engagements(attention: pa.Table, graph: Graph, audience: Audience, wei
 
     Those are FANG's representation and the audience's taste, and each counts by its term's weight.
     """
-    articles = positions(attention["id"], graph["articles"]["id"])
-    users = positions(attention["user"], audience.user_ids)
-    _, pair, repeats = np.unique(articles << 32 | users, return_inverse=True, return_counts=True)
+    articles = place_among(attention["id"], graph["articles"]["id"])
+    users = place_among(attention["user"], audience.user_ids)
+    _, pair, repeats = np.unique(articles.astype(np.int64) << 32 | users, return_inverse=True, return_counts=True)
 
     def shares(values: np.ndarray) -> np.ndarray:
         return values / np.maximum(np.bincount(articles, values), 1e-300)[articles]

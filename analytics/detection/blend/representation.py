@@ -13,8 +13,8 @@ import pyarrow as pa
 
 from gnn.detector import Prediction
 from gnn.fang.detector import FangDetector
-from gnn.labels import positions
 from graphdb.graph import Graph, Neighbourhood
+from graphdb.places import place_among
 
 _FOLDER = "fang/"
 _MOST_ARTICLE_VISITS = 12_000
@@ -64,7 +64,7 @@ class Representation:
             return None, Prediction(np.empty(0))
         prediction = self.model.predict(graph if embed else Neighbourhood(graph, {}), ids, embed=True, explain=True)
         articles = prediction.embeddings["articles"]
-        rows = articles["embedding"].take(positions(ids, articles["id"])).combine_chunks()
+        rows = articles["embedding"].take(place_among(ids, articles["id"])).combine_chunks()
         return rows.flatten().to_numpy().reshape(len(ids), -1), prediction
 
     def save(self) -> dict[str, bytes]:

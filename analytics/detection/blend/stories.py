@@ -12,9 +12,9 @@ from analytics.detection.blend.measures import Measures
 from analytics.detection.blend.reactions import Reactions
 from analytics.detection.blend.retellings import number_stretches
 from gnn.arrays import allocate
-from gnn.labels import positions
 from gnn.vectors import unit_rows
 from graphdb.graph import Graph
+from graphdb.places import place_among
 from graphdb.sql import sql
 
 _MOST_CHARACTERS = 600
@@ -61,7 +61,7 @@ class Stories:
     @cached_property
     def stretches(self) -> np.ndarray:
         """For each article of an event that was asked about, the set in which its retellings are sought; else -1."""
-        events = positions(self._articles["event"], self._articles["event"].take(self.rows).unique())
+        events = place_among(self._articles["event"], self._articles["event"].take(self.rows).unique())
         rows, stretches = np.flatnonzero(events >= 0), np.full(len(events), -1)
         told = self.described(rows)
         order = pc.sort_indices(told, [("published_at", "ascending"), ("headline", "ascending")]).to_numpy()

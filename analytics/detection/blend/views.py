@@ -14,13 +14,13 @@ from scipy import sparse
 
 from analytics.detection.blend.retellings import Retellings
 from analytics.detection.blend.stories import Stories
-from gnn.labels import positions
 from gnn.text.clean import clean
 from gnn.text.encoder import TextEncoder, choose_model
 from gnn.text.tfidf import Tfidf
 from gnn.vectors import unit_rows
 from graphdb.errors import ModelError
 from graphdb.graph import Graph
+from graphdb.places import place_among
 from graphdb.sql import sql
 
 Matrix: TypeAlias = Any
@@ -128,7 +128,7 @@ class Reader:
         """Unit rows that say only which articles have a token in common, never what it is called."""
         if name not in self.frozen:
             self.frozen[name] = pc.unique(tokens).drop_null().to_pylist()
-        columns = positions(tokens, pa.array(self.frozen[name], pa.string()))
+        columns = place_among(tokens, pa.array(self.frozen[name], pa.string()))
         weights, known = np.bincount(rows)[rows] ** -0.5, columns >= 0
         shape = (size, len(self.frozen[name]))
         return sparse.csr_array((weights[known], (rows[known], columns[known])), shape, np.float32)

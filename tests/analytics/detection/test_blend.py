@@ -9,9 +9,9 @@ from analytics.detection.blend.detector import BlendDetector
 from analytics.detection.blend.heads import _TRUST_NOISE, _solve_without
 from analytics.detection.blend.kernels import invert
 from analytics.detection.registry import find_task
-from gnn.labels import positions
 from graphdb.errors import ModelError
 from graphdb.graph import Graph
+from graphdb.places import place_among
 
 FAKE = find_task("fake")
 
@@ -62,7 +62,7 @@ def test_ties_are_the_strongest_by_shared_accounts(week, monkeypatch):
     users = pairs["user"][pairs["article"] == ids[0]].tolist()
     by_user = shared[shared["article_y"].isin([ids[column] for column in ties.indices])].groupby("user")["weight_x"]
     crowd = audience.Audience(graph)
-    strengths = crowd.tie_strengths(np.zeros(len(users), int), positions(pa.array(users), crowd.user_ids))
+    strengths = crowd.tie_strengths(np.zeros(len(users), int), place_among(pa.array(users), crowd.user_ids))
     assert list(strengths) == pytest.approx(list(by_user.sum().reindex(users, fill_value=0)), rel=0.01)
 
 
