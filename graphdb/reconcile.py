@@ -1,6 +1,6 @@
 """Tables that were read at different times, while another command changed the store."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -11,10 +11,8 @@ from graphdb.schema import TABLES
 
 def reconciled(table: str, rows: pa.Table, earlier: Mapping[str, pa.Table]) -> pa.Table:
     """`rows` without their links to nodes that the `earlier` tables lack, so that all of them make one graph."""
-    for other, held in earlier.items():
-        for link in (name for name in held.column_names if TABLES[other][name].refers_to == table):
-            if pc.any(_dangles(held[link], rows)).as_py():
-                raise StoreError(f"Another command deleted {table} that this one was reading. Run this one again.")
+    if any(pc.any(_dangles(links, rows)).as_py() for links in _links_to(table, earlier.items())):
+        raise _deleted(table)
     spec = TABLES[table]
     for place, link in enumerate(rows.column_names):
         if (target := spec[link].refers_to) and target in earlier:
@@ -26,5 +24,22 @@ def reconciled(table: str, rows: pa.Table, earlier: Mapping[str, pa.Table]) -> p
     return rows
 
 
+def refuse_deleted(table: str, missing: pa.ChunkedArray, earlier: Iterable[tuple[str, pa.Table]]) -> None:
+    """Fail if rows that were read `earlier` link to a node that is `missing` now."""
+    if len(missing := missing.drop_null()):
+        for links in _links_to(table, earlier):
+            if pc.any(pc.is_in(links, missing)).as_py():
+                raise _deleted(table)
+
+
+def _links_to(table: str, others: Iterable[tuple[str, pa.Table]]) -> Iterator[pa.ChunkedArray]:
+    for other, rows in others:
+        yield from (rows[name] for name in rows.column_names if TABLES[other][name].refers_to == table)
+
+
 def _dangles(ids: pa.ChunkedArray, nodes: pa.Table) -> pa.ChunkedArray:
     return pc.and_(ids.is_valid(), pc.invert(pc.is_in(ids, nodes["id"])))
+
+
+def _deleted(table: str) -> StoreError:
+    return StoreError(f"Another command deleted {table} that this one was reading. Run this one again.")

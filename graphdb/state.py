@@ -19,6 +19,11 @@ class State:
     unfinished: list[str] = field(default_factory=list)
     """The writes that began and did not end. Always empty on a store whose writes are one transaction."""
 
+    @property
+    def settled_version(self) -> int | None:
+        """The `data_version`, unless a write may be under way: that changes rows without raising it again."""
+        return None if self.unfinished else self.data_version
+
     def to_json(self) -> str:
         return json.dumps(asdict(self))
 

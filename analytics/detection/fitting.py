@@ -12,6 +12,7 @@ import pyarrow as pa
 from analytics.detection.registry import find_model, find_task, new_detector
 from analytics.detection.task import Task
 from gnn.detector import Detector
+from gnn.ranks.graph import SharedGraph
 from gnn.ranks.jobs import leading, together
 from graphdb.errors import ModelError
 from graphdb.graph import Graph
@@ -60,7 +61,7 @@ def fit(
 ) -> tuple[Detector, dict[str, Any]]:
     """A fitted detector, and what it measured on the way.
 
-    With `shared`, the lesson's graph is the whole store's, so other ranks can read it too and take part.
+    With `shared`, the lesson's graph is the whole store's, so other ranks can share in reading it and take part.
     """
     entry = find_model(model, lesson.task.name)
     if problem := missing_labels(lesson.task, lesson.labels):
@@ -79,4 +80,4 @@ def _fit_in_step(
     store: Store, recipe: dict[str, Any], labels: pa.Table, extras: dict[str, Any]
 ) -> tuple[Detector, dict[str, Any]]:
     detector = new_detector(**recipe)
-    return detector, detector.fit(Graph(store), labels, find_task(recipe["task"]).classes, **extras)
+    return detector, detector.fit(SharedGraph(store), labels, find_task(recipe["task"]).classes, **extras)

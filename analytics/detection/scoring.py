@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Sequence
 
-import msgspec
 import pyarrow as pa
 
 from analytics.detection.fitting import missing_labels
@@ -25,6 +24,7 @@ from graphdb.store import Store
 log = logging.getLogger("newsgraph")
 
 _ATTENDED = 5
+"""How many of an article's engagements are kept in `attention`."""
 
 
 def score(
@@ -41,7 +41,8 @@ def score(
         return spec.scorer(store, ids=ids, new=new, device=device)
     whole = ids is None and not new
     with store.reading():
-        data_version, trained = store.state().data_version, trained_run(store, task)
+        data_version = store.state().data_version
+        trained = trained_run(store, task)
         wanted = wanted_ids(store, spec, ids, new=new)
         embed = _writes_embeddings(store, trained, whole=whole)
     if not len(wanted):
@@ -64,12 +65,13 @@ def score(
 
 def _scored(store: Store, items: pa.Table, run: Run, *, whole: bool, embed: bool, device: str) -> dict[str, pa.Table]:
     """The tables to write back for these items. Under torchrun, each rank does this for its share."""
-    ids, run = items["id"].combine_chunks(), msgspec.convert(run, Run)  # It reaches other ranks as a dictionary.
-    spec, detector = find_task(run.task), load_detector(store, run, device=device)
+    ids = items["id"].combine_chunks()
+    spec = find_task(run.task)
+    detector = load_detector(store, run, device=device)
     graph = Graph(store) if whole else nearby(store, lambda graph: detector.neighbourhood(graph, ids))
     prediction = detector.predict(graph, ids, embed=embed)
     rows = spec.results(graph, ids, prediction)
-    del graph
+    del graph  # Its tables would be held through the joins below.
     if not embed:
         return {spec.table: rows}
     attention = _most_attended(prediction.evidence.get("attention"))

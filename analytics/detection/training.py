@@ -33,11 +33,13 @@ def train(
     spec = find_task(task)
     model = model or spec.default_model
     with store.reading():
-        data_version, labels = store.state().data_version, spec.labels(store).sort_by("id")
+        data_version = store.state().data_version
+        labels = spec.labels(store).sort_by("id")
+    digest = labels_digest(labels)
     lesson = Lesson(store, spec, Graph(store), labels)
-    with resumable(store.cache_folder(), data_version, task, model, dict(settings or {}), seed, labels_digest(labels)):
+    with resumable(store.cache_folder(), data_version, task, model, dict(settings or {}), seed, digest):
         detector, measured = fit(lesson, model, settings, seed=seed, device=device, shared=True)
-    metrics = measured | {"labels": len(labels), "labels_digest": labels_digest(labels)}
+    metrics = measured | {"labels": len(labels), "labels_digest": digest}
     run = Run("train", task, model, data_version, detector.settings() | {"seed": seed}, metrics)
     save_model(store, run, detector.save())
     if after_training := find_model(model, task).after_training:

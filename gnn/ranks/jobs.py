@@ -1,6 +1,7 @@
 """Rank 0 runs the command, and so alone writes and prints. The other ranks wait for the jobs that it hands out.
 
-A job is a function at the top of a module. Its arguments are JSON's types, tables and arrays, and perhaps `store`.
+A job is a function at the top of a module. Its arguments are JSON's types, tables, arrays and dataclasses, and
+perhaps `store`.
 """
 
 from __future__ import annotations
@@ -10,6 +11,7 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from dataclasses import is_dataclass
 from functools import cache
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
@@ -79,9 +81,14 @@ def share_out(
 
 
 def _hand_out(role: Role, job: Callable[..., Any], arguments: dict[str, Any], own: dict[str, Any]) -> Any:
-    location = arguments["store"].location if "store" in arguments else None
     sent = {name: value for name, value in arguments.items() if name != "store"}
-    order = {"job": f"{job.__module__}:{job.__name__}", "role": role, "location": location, "arguments": sent}
+    order = {
+        "job": _full_name(job),
+        "role": role,
+        "location": arguments["store"].location if "store" in arguments else None,
+        "arguments": sent,
+        "classes": {name: _full_name(type(value)) for name, value in sent.items() if is_dataclass(value)},
+    }
     link = _link()
     link.from_first("order", order)
     with link.failing_as_one():
@@ -93,11 +100,26 @@ def _serve(link: Link, store_at: Callable[[str], Store]) -> Any:
         while "job" in (order := link.from_first("order")):
             # Rank 0 hears of any failure, and decides whether it is the end.
             with suppress(Exception), link.failing_as_one():
-                store = {"store": store_at(order["location"])} if order["location"] else {}
-                _run(link, order["role"], resolve_name(order["job"]), order["arguments"] | store)
+                _run(link, order["role"], resolve_name(order["job"]), _arguments(order, store_at))
     if "error" in order:
         raise ModelError(order["error"])
     return order["result"]
+
+
+def _full_name(named: Callable[..., Any]) -> str:
+    return f"{named.__module__}:{named.__name__}"
+
+
+def _arguments(order: dict[str, Any], store_at: Callable[[str], Store]) -> dict[str, Any]:
+    """As rank 0 gave them. A dataclass has travelled as a dictionary, and a store as its location."""
+    import msgspec
+
+    arguments = order["arguments"]
+    for name, full_name in order["classes"].items():
+        arguments[name] = msgspec.convert(arguments[name], resolve_name(full_name))
+    if order["location"]:
+        arguments["store"] = store_at(order["location"])
+    return arguments
 
 
 def _run(link: Link, role: Role, job: Callable[..., Any], arguments: dict[str, Any]) -> Any:

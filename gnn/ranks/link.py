@@ -5,6 +5,7 @@ meets whichever exchange the others have reached, so that none is left waiting.
 """
 
 import atexit
+import math
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,12 +20,15 @@ import pyarrow as pa
 import torch
 from torch import distributed
 
+from graphdb.arrow import to_stream
 from graphdb.errors import ModelError, NewsgraphError
 
 # Rank 0 may load or write for hours while the others wait. A rank that dies closes its connections at once.
 _PATIENCE = timedelta(days=1)
 _FAILED = -1
 _TABLE, _ARRAY = 0, 1
+# A message is copied several times on its way, so a large table travels in slices.
+_ROWS_AT_ONCE = 100_000
 
 
 class Link:
@@ -33,7 +37,9 @@ class Link:
     def __init__(self) -> None:
         self.rank, self.size = int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])
         self.local_rank = int(os.environ["LOCAL_RANK"])
-        self._all_know = self._lost = False
+        self._all_know = False
+        """Whether every rank has heard that the present job has failed."""
+        self._lost = False
         with self._in_contact():
             gpus = torch.cuda.device_count() if torch.cuda.is_available() else 0
             if not distributed.is_initialized():
@@ -48,7 +54,7 @@ class Link:
 
     def share(self, count: int) -> slice:
         """This rank's part of so many items. Rank 0's is never the smaller."""
-        return slice(*(-(-count * rank // self.size) for rank in (self.rank, self.rank + 1)))
+        return slice(math.ceil(count * self.rank / self.size), math.ceil(count * (self.rank + 1) / self.size))
 
     def gather(self, topic: str, value: Any = None, *, everywhere: bool = True) -> list[Any]:
         """Each rank's value. Unless `everywhere`, only rank 0 gets the others'. All must name the same `topic`."""
@@ -59,6 +65,14 @@ class Link:
     def from_first(self, topic: str, value: Any = None) -> Any:
         """Rank 0's value."""
         return self.gather(topic, None if self.rank else value)[0]
+
+    def all_rows(self, topic: str, rows: pa.Table | None) -> pa.Table:
+        """The rows of every rank that has any, in one order on all of them."""
+        longest = max(self.gather(topic, 0 if rows is None else len(rows)))
+        slices = []
+        for start in range(0, max(longest, 1), _ROWS_AT_ONCE):
+            slices += self.gather(topic, None if rows is None else rows.slice(start, _ROWS_AT_ONCE))
+        return pa.concat_tables(each for each in slices if each is not None)
 
     def add_up(self, tensor: torch.Tensor) -> torch.Tensor:
         """Replace a contiguous tensor by its sum over the ranks."""
@@ -86,15 +100,16 @@ class Link:
             distributed.all_reduce(headers, group=self._group)
         topics, lengths = headers.T.tolist()
         if _FAILED in topics:
-            self._all_know, rank = True, topics.index(_FAILED)
-            cause = self._carry(message, [length * (each == rank) for each, length in enumerate(lengths)])[rank]
+            self._all_know = True
+            rank = topics.index(_FAILED)
+            only_its_length = [length if each == rank else 0 for each, length in enumerate(lengths)]
+            cause = self._carry(message, only_its_length)[rank]
             if topic != _FAILED:
                 raise ModelError(f"Rank {rank} failed: {cause.decode()}")
         elif len(set(topics)) > 1:
             self._all_know = True
             raise ModelError(
-                "The ranks are out of step. Give all the same version of newsgraph and the same workspace, "
-                "and load nothing while they run."
+                "The ranks are out of step. Give all the same version of newsgraph and the same workspace."
             )
         return lengths
 
@@ -138,13 +153,11 @@ def _new_group(backend: str) -> distributed.ProcessGroup:
 def _packed(value: pa.Table | np.ndarray | np.generic) -> object:
     if isinstance(value, np.generic):
         return value.item()
+    if isinstance(value, pa.Table):
+        return msgspec.msgpack.Ext(_TABLE, to_stream(value))
     content = BytesIO()
-    if isinstance(value, np.ndarray):
-        np.save(content, value, allow_pickle=False)
-        return msgspec.msgpack.Ext(_ARRAY, content.getvalue())
-    with pa.ipc.new_stream(content, value.schema) as stream:
-        stream.write_table(value)
-    return msgspec.msgpack.Ext(_TABLE, content.getvalue())
+    np.save(content, value, allow_pickle=False)
+    return msgspec.msgpack.Ext(_ARRAY, content.getvalue())
 
 
 def _unpacked(kind: int, content: memoryview) -> pa.Table | np.ndarray:

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pytest
 
 from graphdb.errors import StoreError
-from graphdb.graph import Graph
+from graphdb.graph import Graph, nearby
 from tests.faults.states import QUICK, fill, given, like, model, scores, unfinished
 
 WAITING = "Waiting for another command"
@@ -76,6 +76,19 @@ def test_a_graph_that_is_read_across_changes_has_no_loose_ends(any_store):
     any_store.delete("users", {"id": ["a"]})
     with pytest.raises(StoreError, match="Another command deleted users"):
         edges_first["users"]
+
+
+def test_a_node_that_is_deleted_while_a_neighbourhood_is_pulled_gives_one_line(store):
+    store.upsert("engagements", pa.table({"user": ["u", "u"], "article": ["kept", "gone"], "key": ["1", "2"]}))
+
+    def pull(graph):
+        graph.pull("engagements", user=["u"])
+        store.delete("articles", {"id": ["gone"]})
+        assert len(graph.pull("articles", id=["kept", "never linked"])) == 1
+        graph.pull("articles", id=["kept", "gone"])
+
+    with pytest.raises(StoreError, match="Another command deleted articles"):
+        nearby(store, pull)
 
 
 def test_a_load_outlasts_a_restart_of_neo4j(neo4j_db, neo4j_server, start, clean):

@@ -84,6 +84,11 @@ def test_rows_that_one_transaction_may_not_hold_are_read_in_parts(neo4j_store, s
     monkeypatch.setattr("graphdb.neo4j.pages.MOST_ROWS", 4)
     for table, where in [("follows", None), ("follows", {"target": users}), ("users", {"followers": [1]})]:
         assert rows(neo4j_store, table, where=where) == rows(store, table, where=where)
+    monkeypatch.setattr("graphdb.neo4j.pages.MOST_ROWS", 3)
+    for each in (neo4j_store, store):
+        for table, column in [("follows", "user"), ("users", "id")]:
+            shares = pa.concat_tables(each.read_share(table, [column], number, 2) for number in range(2))
+            assert sorted(shares[column].to_pylist()) == users
 
 
 @pytest.fixture

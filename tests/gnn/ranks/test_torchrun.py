@@ -15,6 +15,7 @@ from ingest.sample.week import write_sample
 from newsgraph import Workspace
 
 SCRIPT = Path(__file__).with_name("script.py")
+SLICED_READS = [("posts", ["id"], {"kind": ["reply"]}), ("users", ["id"]), ("pairs", ["id"])]
 
 
 def torchrun(*arguments):
@@ -40,6 +41,8 @@ def test_two_ranks_on_neo4j_train_and_score_as_one_process_does(neo4j_db, tmp_pa
         shared = {table: vectors(workspace.store, table) for table in ("articles", "sources", "users")}
         scores = workspace.score(device="cpu")["fake_probability"]
         whole = {table: vectors(workspace.store, table) for table in shared}
+        counts = workspace.store.counts()
+        ids = [workspace.store.read(*read)["id"].sort().to_pylist() for read in SLICED_READS]
 
     assert first["scores"] == second["scores"]
     np.testing.assert_allclose(first["scores"], scores, atol=1e-5)
@@ -55,6 +58,14 @@ def test_two_ranks_on_neo4j_train_and_score_as_one_process_does(neo4j_db, tmp_pa
     for kind, count in alone["work"].items():
         assert first["work"][kind] + second["work"][kind] == count
         assert second["work"][kind] > 0.4 * count
+
+    for table in ("users", "engagements"):
+        assert first["pulled"][table] + second["pulled"][table] == counts[table]
+        assert second["pulled"][table] == pytest.approx(counts[table] / 2, rel=0.2)
+    assert first["read_in_slices"] == [ids, ids]
+    assert first["read_and_fail"] == second["read_and_fail"] == "Rank 1 failed: It is gone."
+    assert first["read_astray"] == second["read_astray"] == first["astray"]
+    assert first["read_beside_a_write"]["found"] == [first["read_beside_a_write"]["known"]] * 2
 
     encoded = TextEncoder(device="cpu", cache_folder=tmp_path / "unused").encode(["one", "", "two", "three", "one"])
     np.testing.assert_array_equal(second["vectors"], encoded)
