@@ -14,6 +14,8 @@ NEIGHBOURS = 30
 _MOST_ARTICLES_OF_A_USER = 200
 """An account that engages with more says little about any two, and would make the work quadratic."""
 _PAIRS_AT_ONCE = 1_000_000
+_WEIGHT_UNITS = 1024
+"""Weights are whole numbers of these parts, which add up exactly in any order."""
 
 
 class Audience:
@@ -56,7 +58,7 @@ class Audience:
         tied, work = self.ties(distinct) > 0, np.diff(self._links.indptr)[users] + NEIGHBOURS
         tied.sort_indices()
         parts = (tied[row[part]].multiply(self._links[users[part]]).sum(axis=1) for part in _batches(work))
-        return np.concatenate(list(parts)) / 1024
+        return np.concatenate(list(parts)) / _WEIGHT_UNITS
 
     def walk(self, rows: np.ndarray) -> tuple[sparse.csr_array, sparse.csr_array, np.ndarray]:
         """The first and the second step of a walk from these stories along ties, and the stories that they reach.
@@ -74,14 +76,17 @@ class Audience:
         ties = (self.users[rows] @ self._links).tocoo()
         strength = np.where(rows[ties.row] == ties.col, 0, ties.data).astype(np.uint64)
         kept = top_by_digest(ties.row, strength << 32 | self._content[ties.col], NEIGHBOURS) & (strength > 0)
-        return sparse.csr_array((ties.data[kept] / 1024, (ties.row[kept], ties.col[kept])), ties.shape, np.float32)
+        return sparse.csr_array(
+            (ties.data[kept] / _WEIGHT_UNITS, (ties.row[kept], ties.col[kept])), ties.shape, np.float32
+        )
 
     @cached_property
     def _links(self) -> sparse.csr_array:
-        """[users, articles]: the weight with which each account ties stories, in 1,024ths, which add up exactly."""
+        """[users, articles]: the weight with which each account ties stories, in `_WEIGHT_UNITS`."""
         linking = (self.activity > 1) & (self.activity <= _MOST_ARTICLES_OF_A_USER)
         links = sparse.csr_array(self.users.T)
-        links.data = np.repeat(linking * np.round(1024 / np.sqrt(np.maximum(self.activity - 1, 1))), self.activity)
+        weights = linking * np.round(_WEIGHT_UNITS / np.sqrt(np.maximum(self.activity - 1, 1)))
+        links.data = np.repeat(weights, self.activity)
         links.eliminate_zeros()
         return links
 

@@ -26,8 +26,19 @@ class Head:
     """[labelled, variants, classes + 1]. The extra column gives the trust, by the same sum."""
     calibration: Calibration
 
+    def sums(self, terms: dict[str, np.ndarray], variants: np.ndarray) -> np.ndarray:
+        """[articles, classes + 1], from each term's weighted likenesses and each article's variant."""
+        return np.tensordot(sum(terms.values()), self.coefficients, 1)[np.arange(len(variants)), variants]
 
-def trust(sums: np.ndarray) -> np.ndarray:
+    def probabilities(self, sums: np.ndarray) -> np.ndarray:
+        return self.calibration.probabilities(sums[:, :-1] * _trust(sums))
+
+    def logits(self, variant: int, sums: np.ndarray) -> np.ndarray:
+        """[labelled, classes]: what a unit of likeness to each labelled story adds for the article with these sums."""
+        return self.coefficients[:, variant, :-1] * self.calibration.slope * _trust(sums)
+
+
+def _trust(sums: np.ndarray) -> np.ndarray:
     """How far to believe a score: more among stories that were predicted well, less among those that were not."""
     return np.clip(1 + sums[..., -1:], *_TRUST_RANGE)
 
@@ -50,7 +61,7 @@ def fit_usual(process: Process, truth: np.ndarray, folds: np.ndarray, given: int
             solved = _solve_without(rows, kernel, inverse, targets[part])
             coefficients[part, variant] = solved / len(parts)
             sums = kernel[rows] @ solved
-            held_out[part[rows]] = sums[:, :-1] * trust(sums)
+            held_out[part[rows]] = sums[:, :-1] * _trust(sums)
     calibration = Calibration.fit(held_out[:given], truth[:given])
     return Head(weights, coefficients, calibration), calibration.probabilities(held_out[:given])
 

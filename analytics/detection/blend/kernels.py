@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg, optimize, sparse
 
-from analytics.detection.blend.views import Matrix, Views
+from analytics.detection.blend.matrices import Matrix, Views
 
 KINDS = {
     "text": ("meaning", "words", "style"),

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from analytics.detection.blend.kernels import Centring, take, term
-from analytics.detection.blend.views import Views
+from analytics.detection.blend.matrices import Views
 
 ANCHORS = 1_200
 """How many of the labelled articles, which come shuffled, fix the centring and the terms' weights."""
