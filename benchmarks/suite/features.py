@@ -57,10 +57,13 @@ def _every_page(client: Any, case: Case) -> None:
         client.get(f"/{kind}", id=getattr(case, kind))
 
 
-def _add_posts(workspace: Workspace, batch: str) -> None:
-    workspace.ingest(batch)
-    workspace.stance()
-    workspace.score(new=True)
+def _addition(name: str, batch: str) -> Feature:
+    def add(workspace: Workspace, case: Case) -> None:
+        workspace.ingest(getattr(case, batch))
+        workspace.stance()
+        workspace.score(new=True)
+
+    return Feature(name, Kind.SPOILS, python=add, needs=batch)
 
 
 def _step(name: str, needs: str = "input") -> Feature:
@@ -164,8 +167,10 @@ FEATURES = [
     Feature("export", Kind.COSTLY, "export {out} --format parquet", lambda w, c: w.export(c.out, format="parquet")),
     Feature("copy", Kind.COSTLY, "copy --to {out}", lambda w, c: w.copy(c.out)),
     Feature("evaluate", Kind.COSTLY, "evaluate --folds 2", lambda w, _: w.evaluate(folds=2)),
-    Feature("add-posts-first", Kind.SPOILS, python=lambda w, c: _add_posts(w, c.first_batch), needs="first_batch"),
-    Feature("add-posts", Kind.SPOILS, python=lambda w, c: _add_posts(w, c.second_batch), needs="second_batch"),
+    _addition("add-community", "apart"),
+    _addition("add-posts-apart", "apart_batch"),
+    _addition("add-posts-first", "first_batch"),
+    _addition("add-posts", "second_batch"),
     *map(_paper, _PAPERS, _PAPERS.values()),
     Feature("forget", Kind.SPOILS, "forget {account}", lambda w, c: w.forget(c.account)),
 ]

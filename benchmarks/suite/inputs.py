@@ -1,6 +1,8 @@
 """The data of each size, and the nodes that the features are asked about."""
 
 import re
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from benchmarks.common import DATA
@@ -9,6 +11,7 @@ REAL = {"weibo": DATA / "weibo-ced"}
 NODES = ("story", "source", "account", "cluster")
 ADDED_POSTS = 1_000
 
+_MESSAGES_APART = 5_000
 _LABELS, _RATED_SOURCES = 1_000, 300
 _RINGS, _RING_SIZE, _BURSTS = 10, 20, 15
 
@@ -20,26 +23,33 @@ def messages_in(size: str) -> int | None:
 
 
 def prepare(size: str, folder: Path) -> dict[str, str]:
-    """Write the input unless it is there. Returns where it is, and for generated data two batches of later posts."""
+    """Write the input unless it is there. Returns where it is, and for generated data the batches of later posts."""
     if size in REAL:
         if not REAL[size].is_dir():
             raise FileNotFoundError(f"{REAL[size]} is missing. NEWSGRAPH_DATA names the folder of data sets.")
         return {"input": str(REAL[size])}
-    count, ready, draft = messages_in(size), folder / "input", folder / "draft"
-    batches = {name: str(folder / f"{name}.csv") for name in ("first_batch", "second_batch")} if count else {}
-    if not ready.exists():
-        from ingest.sample.week import write_sample
+    from ingest.sample.week import write_sample
 
+    count = messages_in(size)
+    if not count:
+        return {"input": str(_written_once(folder / "input", write_sample))}
+    week = _written_once(folder / "input", partial(_generate, count))
+    batches = _written_once(folder / "batches", partial(_generate_batches, week / "messages.csv"))
+    return {"input": str(week)} | {path.stem: str(path) for path in batches.iterdir()}
+
+
+def _written_once(folder: Path, write: Callable[[Path], object]) -> Path:
+    if not folder.exists():
+        draft = folder.with_suffix(".draft")
         draft.mkdir(parents=True, exist_ok=True)
-        _generate(draft, count, list(batches.values())) if count else write_sample(draft)
-        draft.rename(ready)
-    return {"input": str(ready)} | batches
+        write(draft)
+        draft.rename(folder)
+    return folder
 
 
-def _generate(folder: Path, count: int, batches: list[str]) -> None:
+def _generate(count: int, folder: Path) -> None:
     """A week of messages, with rings that repost in step, and enough labels and ratings for the models to train."""
     from benchmarks.messages import write_messages
-    from graphdb.sql import connect
 
     links = count // 200
     queries = {
@@ -59,13 +69,35 @@ def _generate(folder: Path, count: int, batches: list[str]) -> None:
             FROM (SELECT message_id, timestamp, row_number() OVER (ORDER BY hash(message_id)) AS burst FROM messages
                   WHERE urls IS NOT NULL QUALIFY burst <= {_RINGS * _BURSTS}), range({_RING_SIZE}) members(member)""",
     }
-    # Copies, a day later, of messages from all over the week: they join its threads, the largest ones included.
-    for number, batch in enumerate(batches):
-        queries[Path(batch)] = f"""
-            SELECT * REPLACE ('later{number}-' || message_id AS message_id, timestamp + 86400 AS timestamp)
-            FROM (FROM messages ORDER BY hash(message_id, {number}) LIMIT {ADDED_POSTS})"""
+    _write_selections(write_messages(folder / "messages.csv", count), queries)
+
+
+def _generate_batches(week: Path, folder: Path) -> None:
+    """Two batches that join the week's threads, and a community of a fixed size with a batch that joins only that."""
+    from benchmarks.messages import write_messages
+
+    _write_selections(
+        week, {folder / "first_batch.csv": _later_copies(0), folder / "second_batch.csv": _later_copies(1)}
+    )
+    community = write_messages(folder / "community.csv", _MESSAGES_APART, seed=1)
+    renamed = ", ".join(f"'apart-' || {name} AS {name}" for name in ("message_id", "user_id", "repost_id", "reply_id"))
+    apart = f"SELECT * REPLACE ({renamed}, replace(urls, 'news', 'apart') AS urls) FROM messages"
+    _write_selections(community, {folder / "apart.csv": apart})
+    _write_selections(folder / "apart.csv", {folder / "apart_batch.csv": _later_copies(0)})
+    community.unlink()
+
+
+def _later_copies(number: int) -> str:
+    """Copies, a day later, of messages from all over the week: they join its threads, the largest ones included."""
+    return f"""SELECT * REPLACE ('later{number}-' || message_id AS message_id, timestamp + 86400 AS timestamp)
+               FROM (FROM messages ORDER BY hash(message_id, {number}) LIMIT {ADDED_POSTS})"""
+
+
+def _write_selections(messages: Path, queries: dict[Path, str]) -> None:
+    from graphdb.sql import connect
+
     with connect() as connection:
-        connection.read_csv(str(write_messages(folder / "messages.csv", count))).create_view("messages")
+        connection.read_csv(str(messages)).create_view("messages")
         for path, query in queries.items():
             connection.sql(query).write_csv(str(path))
 

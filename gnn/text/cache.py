@@ -105,12 +105,13 @@ class _Rows:
         self._count, self._folder = count, folder
 
     def fill(self, vectors: dict[int, np.ndarray]) -> None:
-        for place, vector in vectors.items():
-            if not hasattr(self, "array"):
-                self.array = allocate((self._count, len(vector)), np.float32, self._folder)
-            self.array[place] = vector
-        if vectors:
-            release(self.array)
+        if not vectors:
+            return
+        block = np.array(list(vectors.values()))
+        if not hasattr(self, "array"):
+            self.array = allocate((self._count, block.shape[1]), np.float32, self._folder)
+        self.array[list(vectors)] = block
+        release(self.array)
 
 
 def _computed(texts: list[str], compute: Compute, description: str) -> Iterator[dict[str, np.ndarray]]:

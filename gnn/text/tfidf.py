@@ -163,9 +163,9 @@ def _counts(rows: Iterable[list[str]], columns: dict[str, int]) -> sparse.csr_ma
     for terms in rows:
         found.extend(map(columns.get, terms, repeat(len(columns))))
         ends.append(len(found))
-    counts = sparse.csr_matrix((np.ones(len(found)), np.asarray(found), ends), (len(ends) - 1, len(columns) + 1))[
-        :, :-1
-    ]
+    # Unknown terms are counted in a last column, which is dropped.
+    shape = (len(ends) - 1, len(columns) + 1)
+    counts = sparse.csr_matrix((np.ones(len(found)), np.asarray(found), ends), shape)[:, :-1]
     counts.sum_duplicates()
     return counts
 
