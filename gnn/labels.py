@@ -12,10 +12,6 @@ from graphdb.places import place_among
 _FEWEST_VALIDATION_ROWS = 8
 
 
-def positions(values: pa.Array | pa.ChunkedArray, among: pa.Array | pa.ChunkedArray) -> np.ndarray:
-    return place_among(values, among).astype(np.int64)
-
-
 def existing_rows(ids: pa.Array | pa.ChunkedArray, table: pa.Table, noun: str) -> np.ndarray:
     """The row of each of these ids, which must all be in the table. `noun` says what a row is."""
     rows = place_among(ids, table["id"])

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from analytics.detection.fitting import Lesson, fit, missing_labels
-from analytics.detection.registry import find_model, find_task
+from analytics.detection.registry import find_task, new_detector
 from analytics.evaluation.baselines import BASELINES
 from analytics.evaluation.cuts import first_hours, until
 from analytics.evaluation.metrics import Scored, summarise
@@ -20,6 +20,7 @@ from analytics.evaluation.splits import Fold, make_folds
 from gnn.detector import Detector
 from graphdb.errors import InputError, ModelError
 from graphdb.graph import Graph
+from graphdb.memory import release_memory
 from graphdb.progress import step
 from graphdb.sql import sql
 from graphdb.store import Store
@@ -36,14 +37,8 @@ class Trial:
         if problem := missing_labels(self.task, labels):
             raise ModelError(problem)
         self.graph = Graph(store)
-        described = self.task.items(self.graph)
-        items = sql("FROM labels JOIN described USING (id) ORDER BY id", labels=labels, described=described).to_pandas()
-        items["target"] = pd.Index(self.task.classes).get_indexer(items["label"])
-        items["group"] = pd.factorize(items["group"].fillna(items["id"]) if "group" in items else items["id"])[0]
-        texts = items["text"].fillna("").tolist() if "text" in items else [""] * len(items)
-        items["similar"] = similar_sets(texts, self.protocol.similarity)
-        self.items = items
-        self.folds = make_folds(store, self.task, items, self.protocol)
+        self.items = self._described(labels)
+        self.folds = make_folds(store, self.task, self.items, self.protocol)
         if self.protocol.hours is not None:
             self.graph = first_hours(self.graph, self.protocol.hours)
         for fold in self.folds:
@@ -89,6 +84,7 @@ class Trial:
         with step(f"Evaluating {name}", len(self.folds)) as advance:
             for fold in self.folds:
                 probabilities.append(predict(fold))
+                release_memory()
                 advance(1)
         item, sizes = np.concatenate([fold.test for fold in self.folds]), [len(fold.test) for fold in self.folds]
         return Scored(
@@ -108,6 +104,17 @@ class Trial:
         sets = self.items["similar"].to_numpy()
         crossing = sum(np.isin(sets[fold.test], sets[fold.seen]).sum() for fold in self.folds)
         return round(crossing / self.protocol.repeats)
+
+    def _described(self, labels: pa.Table) -> pd.DataFrame:
+        """The labelled items in the order of their ids, with numbers for their class, `group` and `similar` set."""
+        described = self.task.items(self.graph)
+        items = sql("FROM labels JOIN described USING (id) ORDER BY id", labels=labels, described=described).to_pandas()
+        items["target"] = pd.Index(self.task.classes).get_indexer(items["label"])
+        groups = items["group"].fillna(items["id"]) if "group" in items else items["id"]
+        items["group"] = pd.factorize(groups)[0]
+        texts = items["text"].fillna("").tolist() if "text" in items else [""] * len(items)
+        items["similar"] = similar_sets(texts, self.protocol.similarity)
+        return items
 
 
 @dataclass(frozen=True)
@@ -136,8 +143,9 @@ class Evaluation:
         for name, scored in self.scored.items():
             columns = {"model": [name] * len(scored.item), "repeat": scored.repeat, "fold": scored.fold}
             columns |= self.trial.labels(scored.item).to_pydict()
-            names = (f"probability_{name}" for name in self.trial.task.classes)
-            tables.append(pa.table(columns | dict(zip(names, scored.probabilities.T, strict=True))))
+            for label, probabilities in zip(self.trial.task.classes, scored.probabilities.T, strict=True):
+                columns[f"probability_{label}"] = probabilities
+            tables.append(pa.table(columns))
         return pa.concat_tables(tables)
 
 
@@ -155,13 +163,15 @@ def evaluate(
     models = models or [spec.default_model]
     for model in models:
         if model not in spec.baselines:
-            find_model(model, task)
+            # A setting that the last model lacks is refused before the first is trained.
+            new_detector(model, task, settings or {}, seed=0, device=device)
     trial = Trial(store, task, protocol)
     if crossing := trial.similar_across():
         log.warning(
             "%s test %s have a near-duplicate text in training, which flatters every model. "
             "--group-similar keeps such texts on one side.",
-            *(f"{crossing:,}", spec.table),
+            f"{crossing:,}",
+            spec.table,
         )
     parts = spec.ablation(trial, settings, device) if spec.ablation and spec.default_model in models else {}
     scored = {

@@ -14,6 +14,8 @@ from gnn.scores import macro_f1
 
 CALIBRATION_BINS = 10
 _DRAWS, _DRAWS_AT_ONCE = 1_000, 50
+_TIED_LOG_ODDS = 1e-5
+"""Items that are alike get scores that differ by rounding, in a direction that follows the order of a store's rows."""
 _WITH_INTERVAL = ("auc", "macro_f1", "accuracy", "ece")
 
 
@@ -78,9 +80,9 @@ def auc(target: np.ndarray, probabilities: np.ndarray, weights: np.ndarray) -> n
     """The area under the ROC curve; beyond two classes, the mean of each against the rest."""
     areas = []
     for column in [1] if probabilities.shape[1] == 2 else range(probabilities.shape[1]):
-        levels, level = np.unique(probabilities[:, column], return_inverse=True)
-        hits = _sum_by(weights * (target == column), level, len(levels))
-        misses = _sum_by(weights * (target != column), level, len(levels))
+        ranks = _ranks(probabilities[:, column])
+        hits = _sum_by(weights * (target == column), ranks, ranks.max() + 1)
+        misses = _sum_by(weights * (target != column), ranks, ranks.max() + 1)
         ordered = (hits * (misses.cumsum(axis=1) - misses / 2)).sum(axis=1)
         areas.append(_ratio(ordered, hits.sum(axis=1) * misses.sum(axis=1), np.nan))
     return _mean_of_known(areas)
@@ -103,6 +105,13 @@ def reliability(target: np.ndarray, probabilities: np.ndarray) -> tuple[np.ndarr
     return stated, target == named, np.minimum((stated * CALIBRATION_BINS).astype(int), CALIBRATION_BINS - 1)
 
 
+def _ranks(probabilities: np.ndarray) -> np.ndarray:
+    """Ranks from 0 and without gaps. Probabilities that differ only by rounding share one."""
+    levels, level = np.unique(probabilities, return_inverse=True)
+    rises = np.diff(levels) > _TIED_LOG_ODDS * np.abs(levels * (1 - levels))[1:]
+    return np.append(0, rises.cumsum())[level]
+
+
 def _figures(scored: Scored, classes: Sequence[str], weights: np.ndarray) -> dict[str, np.ndarray]:
     pooled = [_pooled(*part, classes) for part in _parts(scored, scored.repeat, weights)]
     means = {name: _mean_of_known([each[name] for each in pooled]) for name in pooled[0]}
@@ -110,6 +119,7 @@ def _figures(scored: Scored, classes: Sequence[str], weights: np.ndarray) -> dic
 
 
 def _parts(scored: Scored, numbers: np.ndarray, weights: np.ndarray) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """The targets, probabilities and weights of each fold or repeat."""
     masks = (numbers == number for number in np.unique(numbers))
     return [(scored.target[mask], scored.probabilities[mask], weights[:, mask]) for mask in masks]
 
@@ -125,14 +135,18 @@ def _pooled(
         "recall": _ratio(right, actual, np.nan),
         "f1": _ratio(2 * right, actual + predicted, np.nan),
     }
-    return {
+    figures = {
         "macro_f1": _mean_of_known(list(by_class["f1"].T)),
         "accuracy": _ratio(right.sum(axis=1), actual.sum(axis=1), np.nan),
         "ece": calibration_error(target, probabilities, weights),
-    } | {f"{kind}_{name}": values[:, at] for at, name in enumerate(classes) for kind, values in by_class.items()}
+    }
+    for column, name in enumerate(classes):
+        figures |= {f"{kind}_{name}": values[:, column] for kind, values in by_class.items()}
+    return figures
 
 
 def _sum_by(weights: np.ndarray, cells: np.ndarray, size: int) -> np.ndarray:
+    """[draws, size]: the total weight of the items in each cell."""
     return weights @ sparse.csr_array((np.ones(len(cells)), cells, np.arange(len(cells) + 1)), (len(cells), size))
 
 

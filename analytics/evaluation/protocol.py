@@ -7,6 +7,9 @@ from graphdb.errors import InputError
 
 SPLITS = ("cv", "given", "source", "event", "time")
 
+_LAST_SEED = 2**31
+"""scikit-learn takes 32 bits, and each repeat adds 1."""
+
 
 @dataclass(frozen=True)
 class Protocol:
@@ -38,6 +41,7 @@ class Protocol:
             "The share of labels must be above 0 and at most 1.": 0 < self.label_share <= 1,
             "The similarity must be above 0 and at most 1.": 0 < self.similarity <= 1,
             "The hours cannot be negative.": self.hours is None or self.hours >= 0,
+            f"The seed must be from 0 to {_LAST_SEED:,}.": 0 <= self.seed <= _LAST_SEED,
             "A scheme names a given split. Add --split given.": self.scheme is None or self.split == "given",
             "A cut belongs to a split in time. Add --split time.": self.cut is None or self.split == "time",
         }

@@ -42,6 +42,7 @@ class Fold:
 
 def make_folds(store: Store, task: Task, items: pd.DataFrame, protocol: Protocol) -> list[Fold]:
     """The folds of every repeat. `items` has `id`, `label`, and numbers for each `group` and `similar` set."""
+    # Items with one number in `bound` must stay on one side.
     bound = items["group"].to_numpy()
     if protocol.group_similar:
         bound = join_sets(bound, items["similar"].to_numpy())
@@ -51,12 +52,14 @@ def make_folds(store: Store, task: Task, items: pd.DataFrame, protocol: Protocol
         for fold in _divide(store, task, items, bound, protocol, seed):
             # A given split is followed to the letter, unless the caller asks for more.
             if protocol.split != "given" or protocol.group_similar:
-                train, validation = (
-                    part[~np.isin(bound[part], bound[fold.test])] for part in (fold.train, fold.validation)
-                )
-                fold = replace(fold, train=train, validation=validation)
+                fold = _without_relatives_of_tested(fold, bound)
             folds.append(replace(fold, train=_draw(items, fold.train, protocol.label_share, seed), repeat=repeat))
     return folds
+
+
+def _without_relatives_of_tested(fold: Fold, bound: np.ndarray) -> Fold:
+    related = np.isin(bound, bound[fold.test])
+    return replace(fold, train=fold.train[~related[fold.train]], validation=fold.validation[~related[fold.validation]])
 
 
 def _divide(
@@ -66,29 +69,40 @@ def _divide(
         return _given(store, task, items, protocol.scheme)
     if protocol.split == "time":
         return _in_time(store, task, items, protocol.cut)
-    known = np.arange(len(items)) if protocol.split == "cv" else _having(items, protocol.split, task)
-    if protocol.split != "cv":
-        codes, names = pd.factorize(items[protocol.split].iloc[known], sort=True)
-        if len(names) < 2:
-            raise InputError(f"All labelled {task.table} have the same {protocol.split}. Choose another split.")
-        if len(names) <= (_MOST_EVENTS_LEFT_OUT if protocol.split == "event" else protocol.folds):
-            return (Fold(known[codes != code], known[codes == code]) for code in range(len(names)))
-        bound = join_sets(bound[known], codes)
-    parts = _stratified(items["label"].to_numpy()[known], bound, protocol.folds, seed)
-    return (Fold(known[train], known[test]) for train, test in parts if len(test))
+    if protocol.split == "cv":
+        return _stratified(items, np.arange(len(items)), bound, protocol.folds, seed)
+    return _by_source_or_event(task, items, bound, protocol, seed)
 
 
-def _stratified(labels: np.ndarray, groups: np.ndarray, folds: int, seed: int) -> list[tuple[np.ndarray, np.ndarray]]:
+def _by_source_or_event(
+    task: Task, items: pd.DataFrame, bound: np.ndarray, protocol: Protocol, seed: int
+) -> Iterator[Fold]:
+    """Each is left out in turn where there are few, and otherwise several at a time."""
+    known = _having(items, protocol.split, task)
+    codes, names = pd.factorize(items[protocol.split].iloc[known], sort=True)
+    if len(names) < 2:
+        raise InputError(f"All labelled {task.table} have the same {protocol.split}. Choose another split.")
+    most_left_out = _MOST_EVENTS_LEFT_OUT if protocol.split == "event" else protocol.folds
+    if len(names) <= most_left_out:
+        return (Fold(known[codes != code], known[codes == code]) for code in range(len(names)))
+    return _stratified(items, known, join_sets(bound[known], codes), protocol.folds, seed)
+
+
+def _stratified(items: pd.DataFrame, among: np.ndarray, groups: np.ndarray, folds: int, seed: int) -> Iterator[Fold]:
+    """Folds of the items at the positions `among`, that keep the mix of classes and part none of their `groups`."""
+    labels = items["label"].to_numpy()[among]
     distinct = len(np.unique(groups))
     if min(distinct, np.unique(labels, return_counts=True)[1].max()) < folds:
         raise InputError(f"There are too few independent labelled items for {folds} folds. Lower --folds.")
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The least populated class")
         if distinct == len(groups):
-            return list(StratifiedKFold(folds, shuffle=True, random_state=seed).split(labels, labels))
-        # Groups of equal size and mix would otherwise fall the same way in every repeat.
-        shuffled = np.random.default_rng(seed).permutation(groups.max() + 1)[groups]
-        return list(StratifiedGroupKFold(folds, shuffle=True, random_state=seed).split(labels, labels, shuffled))
+            parts = list(StratifiedKFold(folds, shuffle=True, random_state=seed).split(labels, labels))
+        else:
+            # Groups of equal size and mix would otherwise fall the same way in every repeat.
+            shuffled = np.random.default_rng(seed).permutation(groups.max() + 1)[groups]
+            parts = list(StratifiedGroupKFold(folds, shuffle=True, random_state=seed).split(labels, labels, shuffled))
+    return (Fold(among[train], among[test]) for train, test in parts if len(test))
 
 
 def _having(items: pd.DataFrame, column: str, task: Task) -> np.ndarray:

@@ -18,7 +18,8 @@ _WINDOW_ENDS = {"0-12 h": 12, "12-36 h": 36, "36 h-2 weeks": 14 * 24, "later": n
 def attention(setup: Setup) -> Finding:
     """Each test article counts once, under its true label, as read by a model that never saw that label."""
     trial = setup.trial()
-    if all(trial.graph["engagements"][name].null_count == len(trial.graph["engagements"]) for name in _TIMES):
+    engagements = trial.graph["engagements"]
+    if all(engagements[name].null_count == len(engagements) for name in _TIMES):
         raise InputError("No engagement has a time. Ingest engagements or posts with created_at or delay.")
     predictions = setup.predictions(trial, "fang", explain=True)
     read = pd.concat(one.evidence["attention"].to_pandas().assign(repeat=fold.repeat) for fold, one in predictions)
@@ -29,11 +30,12 @@ def attention(setup: Setup) -> Finding:
 def by_window(read: pd.DataFrame) -> pa.Table:
     """The mean share of an article's attention in each window, beside the share that equal weights would give."""
     read = read.dropna(subset="delay")
+    hours = read["delay"] / 3_600
     weights = read.groupby(["repeat", "id"])["weight"]
     shares = pd.DataFrame(
         {
             "label": read["label"],
-            "window": pd.cut(read["delay"] / 3_600, [-np.inf, *_WINDOW_ENDS.values()], False, list(_WINDOW_ENDS)),
+            "window": pd.cut(hours, [-np.inf, *_WINDOW_ENDS.values()], right=False, labels=list(_WINDOW_ENDS)),
             "attention": read["weight"] / weights.transform("sum"),
             "engagements": 1 / weights.transform("size"),
         }

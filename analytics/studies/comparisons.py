@@ -44,6 +44,7 @@ def compare(scored: Mapping[str, Scored], seed: int, title: str) -> Finding:
     Every model meets the same bootstrap draws, which makes a difference far more precise than either figure.
     """
     first = next(iter(scored.values()))
+    # The first column of `areas` is the figure itself, and the rest are its bootstrap draws.
     batches = chain([np.ones((1, len(first.item)))], bootstrap(first.item, seed))
     areas = np.hstack([[fold_auc(one, weights) for one in scored.values()] for weights in batches])
     rows = [

@@ -41,11 +41,10 @@ def cluster_figures(vectors: np.ndarray, labels: np.ndarray, random: np.random.G
     """Homogeneity rises with the number of clusters alone, so `by_chance` gives it for shuffled labels."""
     with np.errstate(divide="ignore", invalid="ignore"):  # Twin articles are at distance zero.
         clusters = OPTICS(min_samples=_MIN_SAMPLES).fit_predict(vectors)
+    by_chance = [homogeneity_score(random.permutation(labels), clusters) for _ in range(_SHUFFLES)]
     return {
         "homogeneity": homogeneity_score(labels, clusters),
-        "by_chance": float(
-            np.mean([homogeneity_score(random.permutation(labels), clusters) for _ in range(_SHUFFLES)])
-        ),
+        "by_chance": float(np.mean(by_chance)),
         "clusters": clusters.max() + 1,
         "unclustered": float(np.mean(clusters < 0)),
     }

@@ -1,5 +1,6 @@
 """How each model fares as labels get scarce."""
 
+from collections.abc import Iterator
 from functools import partial
 
 import pyarrow as pa
@@ -16,7 +17,7 @@ _MODELS = ("fang", "gcn", "csi", "svm")
 def scarce_labels(setup: Setup) -> Finding:
     """Train on 10 to 90% of each training part's labels or, with given splits and no scheme named, on each scheme."""
     rows = []
-    for name, trial in _trials(setup).items():
+    for name, trial in _trials(setup):
         sizes = {"labels": name, "training": round(sum(len(fold.train) for fold in trial.folds) / len(trial.folds))}
         scored = {model: setup.run(trial, model) for model in _MODELS} | {"source's fake rate": trial.run("source")}
         for model, predictions in scored.items():
@@ -26,12 +27,13 @@ def scarce_labels(setup: Setup) -> Finding:
     return Finding(table, partial(_draw, table))
 
 
-def _trials(setup: Setup) -> dict[str, Trial]:
+def _trials(setup: Setup) -> Iterator[tuple[str, Trial]]:
+    """One at a time, as each comes to hold the whole graph."""
     if setup.protocol.split == "given" and setup.protocol.scheme is None:
         schemes = sorted(setup.store.read("splits", ["scheme"])["scheme"].unique().to_pylist())
         if len(schemes) > 1:
-            return {scheme: setup.trial(scheme=scheme) for scheme in schemes}
-    return {f"{share:.0%}": setup.trial(label_share=share) for share in _SHARES}
+            return ((scheme, setup.trial(scheme=scheme)) for scheme in schemes)
+    return ((f"{share:.0%}", setup.trial(label_share=share)) for share in _SHARES)
 
 
 def _draw(table: pa.Table, figure: Figure) -> None:

@@ -18,7 +18,9 @@ from analytics.evaluation.protocol import Protocol
 from analytics.evaluation.splits import Fold
 from analytics.studies import STUDIES
 from gnn.detector import Prediction
+from gnn.fang.social import NODE_TABLES
 from graphdb.errors import NotFoundError
+from graphdb.graph import Graph
 from graphdb.places import place_among
 from graphdb.progress import step
 from graphdb.store import Store
@@ -43,7 +45,9 @@ class Setup:
     device: str
 
     def trial(self, **changes: Any) -> Trial:
-        return Trial(self.store, TASK, replace(self.protocol, **changes))
+        trial = Trial(self.store, TASK, replace(self.protocol, **changes))
+        trial.graph = in_order_of_ids(trial.graph)
+        return trial
 
     def run(self, trial: Trial, model: str, **changes: Any) -> Scored:
         return trial.run(model, self.settings_for(model) | changes, device=self.device)
@@ -74,6 +78,11 @@ def run_study(name: str, setup: Setup, plot: Path | None = None) -> pa.Table:
         finding.draw(figure)
         figure.savefig(plot, dpi=120)
     return finding.table
+
+
+def in_order_of_ids(graph: Graph) -> Graph:
+    """The order of a store's rows decides how sums round, and so small a change can move a clustering or an SVM."""
+    return graph.replace(**{table: graph[table].sort_by("id") for table in NODE_TABLES})
 
 
 def vectors_of(embeddings: pa.Table, ids: pa.Array) -> np.ndarray:

@@ -13,7 +13,7 @@ from analytics.detection.registry import find_task
 from analytics.evaluation import baselines
 from analytics.evaluation.metrics import Scored
 from analytics.studies.comparisons import compare
-from analytics.studies.setup import TASK, Finding, Setup, vectors_of
+from analytics.studies.setup import TASK, Finding, Setup, in_order_of_ids, vectors_of
 from gnn.fang.content import ContentReader
 from gnn.fang.social import Social
 from gnn.sparse import mean_matrix
@@ -25,37 +25,44 @@ from graphdb.store import Store
 
 def source_transfer(setup: Setup) -> Finding:
     """An SVM tells low factuality from high, cross-validated over sources. FANG sees every article's label."""
-    protocol, task, graph = setup.protocol, find_task(TASK), Graph(setup.store)
+    protocol = setup.protocol
     if protocol.split != "cv":
         raise InputError("The study of sources is always cross-validated. Leave out --split.")
     rated = _rated_sources(setup.store)
-    ids, low = rated["id"].combine_chunks(), rated["low"].to_numpy().astype(int)
-    if (counts := np.bincount(low, minlength=2)).min() < protocol.folds:
+    ids = rated["id"].combine_chunks()
+    low = rated["low"].to_numpy().astype(int)
+    highs, lows = np.bincount(low, minlength=2)
+    if min(highs, lows) < protocol.folds:
         raise InputError(
             f"This study needs {protocol.folds} sources of high factuality and as many of low, and there are "
-            f"{counts[0]} and {counts[1]}. Ingest a sources table with the columns id and factuality."
+            f"{highs} and {lows}. Ingest a sources table with the columns id and factuality."
         )
-    labels = task.labels(setup.store)
-    lesson = Lesson(setup.store, task, graph, labels)
-    detector, _ = fit(lesson, "fang", setup.settings, seed=protocol.seed, device=setup.device)
-    vectors = vectors_of(detector.predict(graph, ids[:0], embed=True).embeddings["sources"], ids)
-    vectors = StandardScaler().fit_transform(vectors) / np.sqrt(vectors.shape[1])
-
-    content = _content_kernel(graph, ids, detector.settings()["text_model"], setup.device)
-    kernels = {"content": content, "fang": vectors @ vectors.T, "fang and content": content + vectors @ vectors.T}
+    task = find_task(TASK)
+    lesson = Lesson(setup.store, task, in_order_of_ids(Graph(setup.store)), task.labels(setup.store))
     splitter = RepeatedStratifiedKFold(n_splits=protocol.folds, n_repeats=protocol.repeats, random_state=protocol.seed)
     folds = list(splitter.split(low, low))
     item = np.concatenate([test for _, test in folds])
     fold = np.repeat(np.arange(len(folds)), [len(test) for _, test in folds])
 
+    kernels = _kernels(setup, lesson, ids)
     scores = {name: special.expit(_margins(kernel, low, folds)) for name, kernel in kernels.items()}
     # What the same article labels say with no model at all.
-    scores["source's fake rate"] = _fake_rates(graph, labels, ids)[item]
+    scores["source's fake rate"] = _fake_rates(lesson.graph, lesson.labels, ids)[item]
     scored = {
         name: Scored(item, fold // protocol.folds, fold, low[item], np.column_stack([1 - values, values]))
         for name, values in scores.items()
     }
-    return compare(scored, protocol.seed, f"Telling {counts[1]} sources of low factuality from {counts[0]} of high")
+    return compare(scored, protocol.seed, f"Telling {lows} sources of low factuality from {highs} of high")
+
+
+def _kernels(setup: Setup, lesson: Lesson, ids: pa.Array) -> dict[str, np.ndarray]:
+    """How alike these sources are by their content, by the vectors that FANG learns, and by both."""
+    detector, _ = fit(lesson, "fang", setup.settings, seed=setup.protocol.seed, device=setup.device)
+    vectors = vectors_of(detector.predict(lesson.graph, ids[:0], embed=True).embeddings["sources"], ids)
+    vectors = StandardScaler().fit_transform(vectors) / np.sqrt(vectors.shape[1])
+    learned = vectors @ vectors.T
+    content = _content_kernel(lesson.graph, ids, detector.settings()["text_model"], setup.device)
+    return {"content": content, "fang": learned, "fang and content": content + learned}
 
 
 def _rated_sources(store: Store) -> pa.Table:

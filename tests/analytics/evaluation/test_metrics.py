@@ -46,6 +46,14 @@ def test_auc_is_the_mean_over_folds_that_hold_both_classes():
     assert figures["auc"] == 0.5
 
 
+def test_scores_that_differ_by_rounding_are_tied_but_small_ones_are_not():
+    def area(*fake):
+        return auc(np.array([0, 1]), np.c_[1 - np.array(fake), fake], np.ones((1, 2))).item()
+
+    assert area(0.3, 0.3 + 1e-7) == area(0.3 + 1e-7, 0.3) == 0.5
+    assert area(1e-12, 2e-12) == area(1 - 2e-12, 1 - 1e-12) == area(0.3, 0.3001) == 1
+
+
 def test_calibration_error_by_hand():
     fake = np.array([0.95, 0.95, 0.25, 0.25, 0.25, 0.25])
     error = calibration_error(np.array([1, 0, 1, 0, 0, 0]), np.c_[1 - fake, fake], np.ones((1, 6)))

@@ -7,7 +7,7 @@ from scipy.sparse.csgraph import connected_components
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import adjusted_rand_score
 
-from analytics.evaluation.harness import Trial
+from analytics.evaluation.harness import Trial, evaluate
 from analytics.evaluation.protocol import Protocol
 from analytics.evaluation.similar import similar_sets
 from graphdb.errors import InputError, ModelError
@@ -147,11 +147,18 @@ def test_a_given_split_is_followed(stories):
         ({"label_share": 0.05}, "too little in a training part"),
         ({"split": "time", "cut": day(99)}, "another --cut"),
         ({"scheme": "paper"}, "--split given"),
+        ({"seed": 2**32}, "seed must be"),
     ],
 )
 def test_an_impossible_protocol_names_the_remedy(stories, choices, remedy):
     with pytest.raises(InputError, match=remedy):
         Trial(stories, protocol=Protocol(**choices))
+
+
+def test_every_models_settings_are_checked_before_any_is_trained(stories, monkeypatch):
+    monkeypatch.setattr(Trial, "run", pytest.fail)
+    with pytest.raises(InputError, match="svm has no setting 'epochs'"):
+        evaluate(stories, models=["fang", "svm"], settings={"epochs": 1})
 
 
 def test_no_labels(store):

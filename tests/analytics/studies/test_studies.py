@@ -40,7 +40,7 @@ def week(tmp_path_factory):
 @pytest.mark.parametrize(
     ("name", "rows"), [("baselines", 6), ("ablations", 6), ("attention", 8), ("embeddings", 2), ("sources", 4)]
 )
-def test_a_study_gives_a_table_and_a_plot_and_writes_nothing(week, tmp_path, name, rows):
+def test_a_study_gives_a_table_and_a_plot_and_writes_nothing(week, tmp_path, monkeypatch, name, rows):
     version = week.store.state().version
     table = week.study(name, folds=2, settings=QUICK, plot=tmp_path / "study.png")
     assert len(table) == rows
@@ -52,6 +52,10 @@ def test_a_study_gives_a_table_and_a_plot_and_writes_nothing(week, tmp_path, nam
             ["fake", "0-12 h"],
             ["real", "12-36 h"],
         ]
+    elif name == "embeddings":
+        read = week.store.read
+        monkeypatch.setattr(week.store, "read", lambda *arguments: read(*arguments)[::-1])
+        pd.testing.assert_frame_equal(week.study(name, folds=2, settings=QUICK), table, check_exact=True)
     elif name in ("baselines", "sources"):
         assert table.set_index("model").loc["source's fake rate", "auc"] == 1
 
