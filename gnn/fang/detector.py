@@ -1,6 +1,7 @@
 """FANG behind the interface that every detector shares."""
 
 import json
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Self
 
@@ -16,6 +17,7 @@ from gnn.fang.layers import Network
 from gnn.fang.neighbourhood import pull_neighbourhood
 from gnn.fang.network import Fang
 from gnn.fang.objective import Objective
+from gnn.fang.ordering import in_content_order
 from gnn.fang.scoring import Scoring
 from gnn.fang.settings import FangSettings
 from gnn.fang.social import Social
@@ -58,7 +60,7 @@ class FangDetector:
     def fit(self, graph: Graph, labels: pa.Table, classes: Sequence[str]) -> dict[str, Any]:
         settings, self.classes = self._settings, list(classes)
         numbers = class_numbers(labels, classes)
-        social = Social(graph).in_content_order(article_positions(labels["id"], graph["articles"]), numbers)
+        social = in_content_order(Social(graph), article_positions(labels["id"], graph["articles"]), numbers)
         articles = social.nodes("articles", labels["id"])
         held_out = validation_rows(labels, numbers, articles, settings.validation_share, self._seed)
         targets = np.full((2, len(graph["articles"])), -1)
@@ -77,12 +79,11 @@ class FangDetector:
             logits = check.run(network, content).logits
             return -torch.nn.functional.cross_entropy(logits, torch.from_numpy(targets[1, validation])).item()
 
+        threads = math.ceil(settings.width / _THREAD_WIDTH)
         outcome = train(
             network,
             torch.optim.Adam(network.parameter_groups(settings.weight_decay), settings.learning_rate, fused=True),
-            Schedule(
-                settings.epochs, settings.patience, averaging=_AVERAGING, threads=-(-settings.width // _THREAD_WIDTH)
-            ),
+            Schedule(settings.epochs, settings.patience, averaging=_AVERAGING, threads=threads),
             batches=objective.batches,
             losses=objective.losses,
             # Without the news loss the classifier is untrained, and its errors say nothing about when to stop.
@@ -109,12 +110,11 @@ class FangDetector:
         scores = scoring.run(self._network, content)
         del inputs, scoring, content
         release_memory()
+        attends = (explain or embed) and isinstance(self._network, Fang)
         return Prediction(
             scores.logits.double().softmax(dim=1).numpy()[np.searchsorted(articles, asked)],
             scores.embeddings(social) if embed else {},
-            {"attention": scores.attention(social, asked)}
-            if (explain or embed) and isinstance(self._network, Fang)
-            else {},
+            {"attention": scores.attention(social, asked)} if attends else {},
         )
 
     def save(self) -> dict[str, bytes]:

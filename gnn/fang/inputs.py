@@ -1,5 +1,6 @@
 """Everything that the network reads about some articles, and batches of it."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,12 +12,12 @@ from gnn.fang.settings import FangSettings
 from gnn.fang.social import Social
 from gnn.sparse import mean_matrix
 
-_LENGTH_STEP = 20
+_SHORTEST, _LENGTH_STEP = 4, 20
 
 
 def padded(length: int) -> int:
     """A sequence's length, rounded up, since the CPU's LSTM compiles a kernel for each new shape."""
-    return -(-length // _LENGTH_STEP) * _LENGTH_STEP if length > _LENGTH_STEP // 5 else _LENGTH_STEP // 5
+    return _SHORTEST if length <= _SHORTEST else math.ceil(length / _LENGTH_STEP) * _LENGTH_STEP
 
 
 @dataclass(frozen=True)

@@ -29,12 +29,14 @@ class BiLstm(nn.Module):
         self.backwards = nn.ModuleList(nn.LSTM(size, width - width // 2) for size in (inputs, width))
 
     def forward(self, sequences: Tensor, real: Tensor) -> Tensor:
-        if len(real) <= _SHORT_SEQUENCE or not 0 < (long := real[_SHORT_SEQUENCE]).sum() < real.shape[1] / 2:
+        steps, count = real.shape
+        long = real[_SHORT_SEQUENCE].nonzero()[:, 0] if steps > _SHORT_SEQUENCE else real.new_empty(0)
+        if not 0 < len(long) < count / 2:
             return self._states(sequences, real)
         # Most articles draw few engagements, and need not be padded to the length of the rest.
         short = self._states(sequences[:_SHORT_SEQUENCE], real[:_SHORT_SEQUENCE])
-        padded, columns = nn.functional.pad(short, (0, 0, 0, 0, 0, len(real) - len(short))), long.nonzero()[:, 0]
-        return padded.index_copy(1, columns, self._states(sequences.index_select(1, columns), real[:, columns]))
+        padded = nn.functional.pad(short, (0, 0, 0, 0, 0, steps - _SHORT_SEQUENCE))
+        return padded.index_copy(1, long, self._states(sequences.index_select(1, long), real[:, long]))
 
     def _states(self, sequences: Tensor, real: Tensor) -> Tensor:
         steps = torch.arange(len(real), device=real.device)[:, None]

@@ -27,7 +27,6 @@ _CONTENT = {
     "sources": ["name", "description"],
     "users": ["description", "created_at", "followers", "verified"],
 }
-_ORDERING_ROUNDS = 3
 
 
 @dataclass(frozen=True)
@@ -73,6 +72,13 @@ class Social:
     Only the precomputed `channels` named are read, or all of them.
     """
 
+    engagements: Engagements
+    digests: np.ndarray
+    """Of each node's content and, for a user, of what they did."""
+    articles_of_user: np.ndarray
+    users_of_article: np.ndarray
+    """Both count distinct partners, and have an entry for every node."""
+
     def __init__(self, tables: Graph | Mapping[str, pa.Table], channels: Collection[str] | None = None) -> None:
         self.tables = {name: tables[name] for name in TABLES}
         ends = np.cumsum([0, *(len(self.tables[name]) for name in NODE_TABLES)]).tolist()
@@ -82,8 +88,7 @@ class Social:
         self.follows = self._ties("follows", "users")
         self.citations = self._ties("citations", "sources")
         self.channels = self._channels(channels)
-        self.digests = self._own_digests()
-        self.engagements = self._engagements()
+        self._number_engagements(self._own_digests())
 
     def nodes(self, table: str, ids: pa.Array | pa.ChunkedArray) -> np.ndarray:
         """The numbers of these ids, or -1."""
@@ -97,38 +102,6 @@ class Social:
     def ids(self, table: str, nodes: np.ndarray) -> pa.ChunkedArray:
         """The ids of those of the nodes that belong to this table."""
         return self.tables[table]["id"].take(nodes[self.among(table, nodes)] - self.spans[table].start)
-
-    def in_content_order(self, articles: np.ndarray, marks: np.ndarray) -> Social:
-        """The same graph, numbered so that random draws fall on the same nodes whatever their ids or file order.
-
-        Nodes are sorted by a digest of their surroundings, as in the Weisfeiler-Lehman test.
-        `marks`, such as labels, tell apart some `articles` that might otherwise be alike.
-        """
-        colours = self.digests.copy()
-        colours[articles] = mix(colours[articles], marks)
-        colours = self._refined(colours)
-        # Twin articles are interchangeable, but each must keep its own users and source.
-        span = self.spans["articles"]
-        colours[span] = mix(np.argsort(np.argsort(colours[span])))
-        colours = self._refined(colours)
-        ordered = {name: self.tables[name].take(np.argsort(colours[self.spans[name]])) for name in NODE_TABLES}
-        return Social(self.tables | ordered, self.channels)
-
-    def _refined(self, colours: np.ndarray) -> np.ndarray:
-        engaged, published = self.engagements, np.flatnonzero(self.publishers >= 0)
-        edges = [
-            (engaged.users, engaged.articles, engaged.digests),
-            (self.publishers[published], published, 0),
-            (*self.follows, 0),
-            (*self.citations, 0),
-        ]
-        for _ in range(_ORDERING_ROUNDS):
-            heard = np.zeros_like(colours)
-            for starts, ends, kinds in edges:
-                heard += sum_by(ends, mix(colours[starts] + kinds), self.size)
-                heard += sum_by(starts, mix(~colours[ends] + kinds), self.size)
-            colours = mix(colours, heard)
-        return colours
 
     def _ties(self, table: str, node_table: str) -> tuple[np.ndarray, np.ndarray]:
         starts, ends = (self.nodes(node_table, column) for column in self.tables[table].columns[:2])
@@ -156,34 +129,38 @@ class Social:
             digests[nodes] = mix(digests[nodes], digest_vectors(channel.vectors))
         return mix(digests, *(np.bincount(end, minlength=self.size) for end in self.citations))
 
-    def _engagements(self) -> Engagements:
-        """Also counts each node's distinct partners, and completes each user's digest with what they did."""
+    def _number_engagements(self, own_digests: np.ndarray) -> None:
         table = self.tables["engagements"]
         articles, users = self.nodes("articles", table["article"]), self.nodes("users", table["user"])
         rows = np.flatnonzero((articles >= 0) & (users >= 0))
-        articles, users = articles[rows], users[rows]
-
-        reactions = place_among(table["stance"], pa.array(REACTIONS))[rows]
-        negative = pc.equal(table["sentiment"], "negative").fill_null(False).to_numpy()[rows]
-        reactions[negative & (reactions == REACTIONS.index("support"))] = REACTIONS.index("negative support")
+        articles, users, reactions = articles[rows], users[rows], _reactions(table)[rows]
 
         created, delays = seconds(table["created_at"])[rows], table["delay"].to_numpy()[rows]
-        delays = np.where(
-            np.isfinite(delays), delays, created - seconds(self.tables["articles"]["published_at"])[articles]
-        )
+        published = seconds(self.tables["articles"]["published_at"])
+        delays = np.where(np.isfinite(delays), delays, created - published[articles])
+        # Adding zero turns -0.0 into 0.0, whose bits differ.
         times = np.nan_to_num(np.where(np.isnan(delays), created, delays), nan=np.inf) + 0.0
-        digests = mix(self.digests[articles], times.view(np.uint64), reactions)
+        digests = mix(own_digests[articles], times.view(np.uint64), reactions)
+
         pairs = csr_array((np.ones(len(rows), bool), (users, articles)), (self.size, self.size))
         self.articles_of_user = np.diff(pairs.indptr)
         self.users_of_article = np.bincount(pairs.indices, minlength=self.size)
-        self.digests = mix(self.digests, sum_by(users, digests, self.size), self.articles_of_user)
+        self.digests = mix(own_digests, sum_by(users, digests, self.size), self.articles_of_user)
 
         tie_breakers = mix(digests, self.digests[users])
         order = _chronological(articles, times, tie_breakers)
         moments = _run_starts(articles[order], times[order])
-        columns = [values[order] for values in (rows, articles, users, reactions, created, delays, digests)]
-        columns += [moments, _run_starts(moments, tie_breakers[order])]
-        return Engagements(*columns)
+        self.engagements = Engagements(
+            rows=rows[order],
+            articles=articles[order],
+            users=users[order],
+            reactions=reactions[order],
+            created=created[order],
+            delays=delays[order],
+            digests=digests[order],
+            moments=moments,
+            slots=_run_starts(moments, tie_breakers[order]),
+        )
 
 
 def empty_tables() -> dict[str, pa.Table]:
@@ -195,6 +172,13 @@ def empty_tables() -> dict[str, pa.Table]:
 def seconds(times: pa.ChunkedArray) -> np.ndarray:
     """Timestamps as seconds since 1970, with NaN for unknown ones."""
     return times.cast(pa.timestamp("us", "UTC")).cast(pa.int64()).to_numpy() / 1e6
+
+
+def _reactions(engagements: pa.Table) -> np.ndarray:
+    reactions = place_among(engagements["stance"], pa.array(REACTIONS)).astype(np.int64)
+    negative = pc.equal(engagements["sentiment"], "negative").fill_null(False).to_numpy()
+    reactions[negative & (reactions == REACTIONS.index("support"))] = REACTIONS.index("negative support")
+    return reactions
 
 
 def _chronological(articles: np.ndarray, times: np.ndarray, tie_breakers: np.ndarray) -> np.ndarray:

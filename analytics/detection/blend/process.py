@@ -1,5 +1,6 @@
 """The labelled articles, and any article's likeness to them: the covariance of a Gaussian process."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -29,7 +30,7 @@ class Process:
     def parts(self) -> list[np.ndarray]:
         """Solving is cubic, so many labels are solved in parts whose scores are averaged."""
         size = self.labelled["users"].shape[0]
-        return np.array_split(np.arange(size), -(-size // _PART))
+        return np.array_split(np.arange(size), math.ceil(size / _PART))
 
     def anchor_kernels(self) -> dict[str, np.ndarray]:
         anchors = take(self.labelled, slice(ANCHORS)), take(self.offsets, slice(ANCHORS))

@@ -4,6 +4,7 @@ It learns from the stance and proximity losses alone. Trained on labels, it woul
 articles from which the blend learns how far to trust it.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -41,7 +42,7 @@ class Representation:
     ) -> Self:
         if not epochs:
             return cls(None)
-        epochs = min(epochs, -(-_MOST_ARTICLE_VISITS // len(graph["articles"])))
+        epochs = min(epochs, math.ceil(_MOST_ARTICLE_VISITS / len(graph["articles"])))
         model = FangDetector(
             seed=seed,
             device=device,
