@@ -75,7 +75,7 @@ def test_the_demo_and_the_explorer_work_once_installed(source, tmp_path, monkeyp
 
 def test_every_import_is_a_declared_dependency():
     def canonical(requirement):
-        return re.match(r"[\w.-]+", requirement)[0].lower().replace("_", "-")
+        return re.sub("[_.]", "-", re.match(r"[\w.-]+", requirement)[0].lower())
 
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     extras = project["optional-dependencies"]

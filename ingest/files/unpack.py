@@ -15,15 +15,24 @@ from dataclasses import dataclass
 from functools import partial
 from typing import IO, Any
 
-import zstandard
+from backports import zstd
 
 from graphdb.errors import InputError
 from ingest import limits
 
 Opener = Callable[[], IO[bytes]]
 
-_DAMAGE = (zlib.error, lzma.LZMAError, zstandard.ZstdError, zipfile.BadZipFile, tarfile.TarError, OSError)
+_DAMAGE = (
+    zlib.error,
+    lzma.LZMAError,
+    zstd.ZstdError,
+    zipfile.BadZipFile,
+    tarfile.TarError,
+    OSError,
+    NotImplementedError,
+)
 _PIECE = 1 << 16
+_ZIP_ENCRYPTED = 1
 
 
 @dataclass
@@ -49,36 +58,15 @@ class Budget:
         self.bytes -= size
 
 
-class _Zstd:
-    """Reads every frame and, unlike the library's stream reader, notices a last one that is cut off."""
-
-    def __init__(self, packed: IO[bytes]) -> None:
-        # Reddit's dumps declare a window of 2 GiB, which decoders refuse by default.
-        self._frames = zstandard.ZstdDecompressor(max_window_size=1 << 31)
-        self._packed, self._input = packed, b""
-        self._frame: Any = None
-        self._output = io.BytesIO()
-
-    def read1(self, size: int) -> bytes:
-        while not (data := self._output.read(size)):
-            # Small steps, because one call unpacks all that it is given.
-            piece, self._input = self._input or self._packed.read(2048), b""
-            if not piece:
-                if self._frame:
-                    raise EOFError
-                break
-            self._frame = self._frame or self._frames.decompressobj()
-            self._output = io.BytesIO(self._frame.decompress(piece))
-            if self._frame.eof:
-                self._input, self._frame = self._frame.unused_data, None
-        return data
-
+# Reddit's dumps declare a window of 2 GiB, which decoders refuse by default.
+_open_zstd = partial(zstd.open, options={zstd.DecompressionParameter.window_log_max: 31})
 
 _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"\xfd7zXZ\x00": lzma.open,
-    b"\x28\xb5\x2f\xfd": _Zstd,
-    b"\x50\x2a\x4d\x18": _Zstd,
+    b"\x28\xb5\x2f\xfd": _open_zstd,
+    # A frame to skip, with which pzstd starts.
+    b"\x50\x2a\x4d\x18": _open_zstd,
     **{b"BZh%d1AY&SY" % level: bz2.open for level in range(1, 10)},
 }
 
@@ -96,7 +84,7 @@ class _Unpacking(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         try:
-            with _sound(self._budget.label):
+            with _refusing_damage(self._budget.label):
                 data = self._reader.read1(len(buffer))
         except EOFError:
             self._on_cut()
@@ -115,7 +103,7 @@ class _Unpacking(io.RawIOBase):
 
 def decompressed(stream: Any, budget: Budget, depth: int, on_cut: Callable[[], None]) -> IO[bytes]:
     """The stream without its layers of compression. One that is cut off calls `on_cut` and ends there."""
-    with _sound(budget.label):
+    with _refusing_damage(budget.label):
         start = stream.peek(16)
     for magic, decompressor in _DECOMPRESSORS.items():
         if start.startswith(magic):
@@ -148,21 +136,21 @@ def seekable(stream: IO[bytes], keep: ExitStack) -> IO[bytes]:
     if isinstance(getattr(stream, "raw", None), io.FileIO):
         return stream
     copy = keep.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-    shutil.copyfileobj(stream, copy, 1 << 20)
+    shutil.copyfileobj(stream, copy, limits.MEGABYTE)
     copy.seek(0)
     return copy
 
 
 def zip_members(stream: IO[bytes], budget: Budget) -> dict[str, Opener]:
-    with _sound(budget.label):
+    with _refusing_damage(budget.label):
         archive = zipfile.ZipFile(stream)
     members = [member for member in archive.infolist() if not member.is_dir()]
-    if any(member.flag_bits & 1 for member in members):
+    if any(member.flag_bits & _ZIP_ENCRYPTED for member in members):
         raise InputError(f"{budget.label} is locked with a password. Unpack it yourself and load the result.")
     budget.spend(sum(member.file_size for member in members))
 
     def opened(member: zipfile.ZipInfo) -> IO[bytes]:
-        with _sound(budget.label):
+        with _refusing_damage(budget.label):
             packed = archive.open(member)
         return io.BufferedReader(_Unpacking(packed, packed, Budget(budget.label, member.file_size), lambda: None))
 
@@ -171,7 +159,7 @@ def zip_members(stream: IO[bytes], budget: Budget) -> dict[str, Opener]:
 
 def tar_members(stream: IO[bytes], budget: Budget) -> dict[str, Opener]:
     """Regular files only. Nothing is extracted under its own name, so names and links can do no harm."""
-    with _sound(budget.label):
+    with _refusing_damage(budget.label):
         archive = tarfile.open(fileobj=stream, mode="r:")  # noqa: SIM115
         members = [member for member in archive if member.isfile()]
     budget.spend(sum(member.size for member in members))
@@ -179,8 +167,8 @@ def tar_members(stream: IO[bytes], budget: Budget) -> dict[str, Opener]:
 
 
 @contextmanager
-def _sound(label: str) -> Iterator[None]:
+def _refusing_damage(label: str) -> Iterator[None]:
     try:
         yield
-    except (*_DAMAGE, NotImplementedError) as error:
+    except _DAMAGE as error:
         raise InputError(f"Cannot unpack {label}: {error}. Download or pack it again.") from error

@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 
 import pandas as pd
-import zstandard
+from backports import zstd
 
 from ingest.sample.week import write_sample
 
@@ -45,7 +45,7 @@ def write_files(folder: Path, week: Path) -> Path:
     files = {
         "posts.jsonl.gz": gzip.compress(posts.to_json(orient="records", lines=True).encode()),
         "tweets.jsonl.gz": gzip.compress(_lines({"data": [tweet]}).encode()),
-        "RC_2024-05.zst": zstandard.compress(_lines(comment).encode()),
+        "RC_2024-05.zst": zstd.compress(_lines(comment).encode()),
         "dump.jsonl": _lines({"key": "k1", "author": {"name": "ann"}, "body": f"Read this {url}"}),
         "factchecks.json": json.dumps(checks),
         "claimreviews.jsonl": _lines(*checks),

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import openpyxl
 import pytest
-import zstandard
+from backports import zstd
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -38,11 +38,19 @@ def tarred(content, name="../users.csv"):
     return buffer.getvalue()
 
 
+def with_a_long_window(content):
+    frame = bytearray(zstd.compress(content, options={zstd.CompressionParameter.content_size_flag: 0}))
+    frame[5] = (31 - 10) << 3  # The header's window descriptor, here for 2 ** 31 bytes.
+    return bytes(frame)
+
+
 PACKINGS = {
     "gz": gzip.compress,
     "xz": lzma.compress,
     "bz2": bz2.compress,
-    "zst in two frames": lambda content: zstandard.compress(content[:9]) + zstandard.compress(content[9:]),
+    "zst in two frames": lambda content: zstd.compress(content[:9]) + zstd.compress(content[9:]),
+    "zst after a frame to skip": lambda content: b"\x50\x2a\x4d\x18" + bytes(4) + zstd.compress(content),
+    "zst with Reddit's window": with_a_long_window,
     "zip": zipped,
     "tar.xz": lambda content: lzma.compress(tarred(content)),
     "gz in zip": lambda content: zipped(gzip.compress(content)),
@@ -55,7 +63,7 @@ def test_packing_is_known_by_content(load, rows, pack):
     assert rows("users", "handle") == ["ann", "bob"]
 
 
-@pytest.mark.parametrize("pack", [gzip.compress, zstandard.compress])
+@pytest.mark.parametrize("pack", [gzip.compress, zstd.compress])
 def test_cut_off_compression_keeps_what_came_before(load, store, pack):
     lines = "".join(json.dumps({"id": f"u{number}", "handle": str(number**3)}) + "\n" for number in range(9000))
     report = load("users.jsonl", pack(lines.encode())[:-200])
