@@ -28,8 +28,10 @@ _HOME_PAGE = re.compile(r"\s*(?:https?://)?[^/]+/?\s*", re.IGNORECASE)
 def claim_at(url: str) -> str | None:
     """The article that a post is, given its permalink."""
     address = canonical_url(url) or ""
-    found = (id.format(*match.groups()) for pattern, id in _PERMALINKS.items() if (match := pattern.match(address)))
-    return next(map(claim_id, found), None)
+    for pattern, post in _PERMALINKS.items():
+        if match := pattern.match(address):
+            return claim_id(post.format(*match.groups()))
+    return None
 
 
 def with_standard_addresses(plain: Plain, cells: Cells) -> tuple[Cells, pa.Array | None]:
@@ -42,8 +44,10 @@ def with_standard_addresses(plain: Plain, cells: Cells) -> tuple[Cells, pa.Array
             found = [pages, _standard(ids, _PAGE, claim_at) if plain.name == "ratings" else None]
         elif table == "sources":
             found = [_standard(ids, _OUTLET, rated_source)]
+        elif name in ("item", "node"):
+            found = [_standard(ids, _PAGE, _outlet_or_page)]
         else:
-            found = [_standard(ids, _PAGE, _outlet_or_page)] if name in ("item", "node") else []
+            continue
         if spellings := [column for column in found if column is not None]:
             standard[name] = pc.coalesce(*spellings, ids.cast(pa.string()))
     return cells | standard, pages

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from graphdb.errors import InputError
 from ingest.files.tree import File, Folder
-from ingest.formats.plain import PlainTable, why_not_plain
+from ingest.formats.plain import PlainTable
+from ingest.headings import why_not_plain
 from ingest.options import Options
 from ingest.plain import PLAIN
 from ingest.reader import FileReader, FolderReader, Reader, readers
@@ -100,8 +101,11 @@ def _allowed_readers(options: Options) -> list[type[Reader]]:
         return [PlainTable]
     chosen = [reader for reader in every if options.format in (None, reader.name)]
     if not chosen:
-        names = ", ".join([*(reader.name for reader in every), *PLAIN])
-        raise InputError(f"There is no format '{options.format}'. Choose one of {names}.")
+        names = ", ".join([*PLAIN, *sorted(reader.name for reader in every)])
+        raise InputError(
+            f"There is no format '{options.format}'. CSV, Excel, JSON and the like need no --format, "
+            f"which says what the rows are: {names}."
+        )
     if options.map and chosen != [PlainTable]:
         raise InputError(f"--map is for plain tables, and cannot be used with --format {options.format}.")
     return chosen

@@ -5,31 +5,24 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-import pyarrow as pa
-import pyarrow.compute as pc
-
-from graphdb.arrow import joined
 from graphdb.errors import InputError
 from graphdb.memory import release_memory
 from graphdb.progress import step
 from graphdb.store import Store
-from ingest.derive.corrections import drop_corrected_ratings
-from ingest.derive.deletions import delete_posts
-from ingest.derive.follows import settle_follows
-from ingest.derive.links import drop_unused_links, link_articles, settle_articles
-from ingest.derive.threads import rebuild_threads
-from ingest.derive.timing import time_given_engagements
 from ingest.discover import Discovery, Job
 from ingest.files.disk import locate
 from ingest.files.rows import bare, column_name
 from ingest.files.tree import Context, File
 from ingest.options import Options
 from ingest.plain import PLAIN
-from ingest.reader import hooks, readers
+from ingest.reader import readers
 from ingest.rejects import save_rejects
 from ingest.report import Report
+from ingest.settle import derive_graph, resolve_ratings
 from ingest.sink import Sink
 from ingest.writer import Load
+
+_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 
 
 def load_files(store: Store, paths: Sequence[str | Path], options: Options | None = None) -> Report:
@@ -44,6 +37,7 @@ def load_files(store: Store, paths: Sequence[str | Path], options: Options | Non
         discovery = Discovery(options, report)
         with step("Looking at the files"):
             jobs = [job for path in inputs for job in discovery.jobs(locate(path, context))]
+        _warn_of_idle_settings(jobs, options, report)
         with store.writing(description):
             load = Load(store, options, report)
             with _rare_collections():
@@ -53,20 +47,14 @@ def load_files(store: Store, paths: Sequence[str | Path], options: Options | Non
                 load.flush()
             with step("Deriving articles and stance edges"):
                 release_memory()
-                _derive(load)
-            for hook in hooks():
-                hook(load)
+                derive_graph(load)
+            resolve_ratings(load)
         save_rejects(report, Path(options.rejects) if options.rejects else None, store, description)
     if options.fetch:
         from ingest.fetch.pages import fetch_pages
 
         fetch_pages(load)
-    for tally in report.tallies.values():
-        passed = [f"{count:,} {what}" for what, count in tally.skips.most_common()]
-        if passed:
-            report.note(f"{tally.file}: skipped {', '.join(passed)}.")
-        if tally.deletions:
-            report.note(f"{tally.file}: notices of deletion honoured: {tally.deletions:,}.")
+    report.note_skips()
     return report
 
 
@@ -76,11 +64,19 @@ def _known_columns(options: Options) -> set[str]:
     return {bare(column_name(name)) for name in (*plain, *declared, *options.map)}
 
 
+def _warn_of_idle_settings(jobs: list[Job], options: Options, report: Report) -> None:
+    """A filter that is silently ignored would look like one that let everything through."""
+    taken = {name for job in jobs for name in job.reader.settings}
+    for name in sorted(set(options.settings) - taken):
+        formats = ", ".join(reader.name for reader in readers() if name in reader.settings)
+        report.warn(f"--set {name} has no effect on these files. It is a setting of: {formats}.")
+
+
 @contextmanager
 def _rare_collections() -> Iterator[None]:
     """Readers make millions of small objects and no cycles, and looking for cycles took a third of their time."""
     usual = gc.get_threshold()
-    gc.set_threshold(1_000_000)
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
         yield
     finally:
@@ -112,29 +108,3 @@ def _check_usable(jobs: list[Job], report: Report) -> None:
         if job.named or not usable:
             raise InputError(f"{label} has no rows.")
         report.warn(f"{label} has no rows.")
-
-
-def _derive(load: Load) -> None:
-    store, placed = load.store, load.changed("placed articles")
-    if len(load.named("articles")):
-        load.name("sources", settle_articles(store, load.named("articles")))
-    if load.links:
-        _link(load)
-    if len(load.named("sources")):
-        settle_follows(store, load.named("sources"))
-    if load.deleted_posts:
-        delete_posts(store, pa.chunked_array([list(load.deleted_posts)], pa.string()))
-    # An article's new time or address changes the edges of every thread about it.
-    rebuild_threads(store, joined(load.changed("posts"), store.read("about", ["post"], {"article": placed})["post"]))
-    drop_unused_links(store, load.named("unlinked"))
-    if replaced := drop_corrected_ratings(store, load.named("own ratings"), load.named("ratings")):
-        load.report.note(f"Earlier undated ratings that the same rater's new ones replace: {replaced:,}.")
-    time_given_engagements(store, joined(placed, load.changed("engagements")))
-
-
-def _link(load: Load) -> None:
-    links, load.links = pa.concat_tables(load.links), []
-    articles, posts = link_articles(load.store, links.filter(pc.invert(pc.is_in(links["post"], load.named("about")))))
-    load.name("sources", articles["source"].drop_null())
-    load.name("linked articles", articles["id"])
-    load.mark_changed("posts", posts)

@@ -1,6 +1,5 @@
 """What the user can say about the files of one load."""
 
-import codecs
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -35,12 +34,13 @@ class Options:
             raise InputError(f"--date-order is dmy (day first) or mdy (month first), not '{self.date_order}'.")
         if self.decimal not in (None, "point", "comma"):
             raise InputError(f"--decimal is point or comma, not '{self.decimal}'.")
+        if self.rejects and Path(self.rejects).is_file():
+            raise InputError(f"--rejects takes a folder, and {self.rejects} is a file.")
         try:
-            codecs.lookup(self.encoding)
             "".encode(self.encoding)
         except LookupError:
             raise InputError(f"There is no encoding '{self.encoding}'. Try utf-8, utf-16 or cp1252.") from None
         try:
             ZoneInfo(self.timezone or "UTC")
         except (LookupError, ValueError, OSError):
-            raise InputError(f"There is no time zone '{self.timezone}'. Name one such as Europe/Paris.") from None
+            raise InputError(f"There is no time zone '{self.timezone}'. Try UTC or Europe/Paris.") from None

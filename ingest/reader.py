@@ -3,14 +3,14 @@
 A format is one module under `ingest/formats/`, found without being listed anywhere. It holds a subclass of one of:
 
     RecordReader   JSON: lines, an array or a document        recognises_record(record), read_record(record, out)
-    TableReader    CSV, TSV, Excel, Parquet, flat JSON        columns = (...), read_table(rows, out)
+    TableReader    CSV, TSV, Excel, Parquet, flat JSON        columns = (...), read(file, out)
     FileReader     any other single file                      recognises(file), read(file, out)
     FolderReader   a whole folder or archive                  recognises(folder), read(folder, out)
 
 A reader only translates into the plain tables of `ingest.plain` and hands them to `out`, an `ingest.sink.Sink`:
 
     class Chirper(RecordReader):
-        name, title = "chirper", "Chirper's API"
+        name = "chirper"
 
         def recognises_record(self, record):
             return "chirp_id" in record
@@ -29,12 +29,10 @@ into articles and sources, and derives the stance edges. A post that is given an
 from __future__ import annotations
 
 import pkgutil
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, ClassVar
-
-import pyarrow as pa
 
 from ingest import formats
 from ingest.files.tree import File, Folder
@@ -42,12 +40,8 @@ from ingest.options import Options
 
 if TYPE_CHECKING:
     from ingest.sink import Sink
-    from ingest.writer import Load
-
-Hook = Callable[["Load"], None]
 
 _READERS: dict[str, type[Reader]] = {}
-_HOOKS: list[Hook] = []
 
 
 class Reader:
@@ -55,8 +49,6 @@ class Reader:
 
     name: ClassVar[str]
     """What `--format` calls it."""
-    title: ClassVar[str]
-    """What it reads, in a few words."""
     table: str = "posts"
     """The table under which lines that yield no row are counted."""
     columns: ClassVar[tuple[str, ...]] = ()
@@ -114,35 +106,15 @@ class RecordReader(FileReader):
 
 
 class TableReader(FileReader):
-    def read_table(self, rows: pa.Table, out: Sink) -> None:
-        """Translate one batch. Cells of text files are text or null. Pass the line column on."""
-        raise NotImplementedError
+    """Recognises a table that has all of its `columns`."""
 
     def recognises(self, file: File) -> bool:
         return set(self.columns) <= set(file.columns)
 
-    def read(self, file: File, out: Sink) -> None:
-        for rows in out.tables(file):
-            self.read_table(rows, out)
-
-
-def after_load(hook: Hook) -> Hook:
-    """Have a function run at the end of every load, inside its transaction, once the graph has been derived."""
-    _HOOKS.append(hook)
-    return hook
-
-
-def readers() -> list[type[Reader]]:
-    _import_formats()
-    return sorted(_READERS.values(), key=lambda reader: (reader.rank, reader.name))
-
-
-def hooks() -> list[Hook]:
-    _import_formats()
-    return _HOOKS
-
 
 @cache
-def _import_formats() -> None:
+def readers() -> tuple[type[Reader], ...]:
+    """Every reader under `ingest/formats/`, in the order in which they are asked."""
     for module in pkgutil.walk_packages(formats.__path__, f"{formats.__name__}."):
         import_module(module.name)
+    return tuple(sorted(_READERS.values(), key=lambda reader: (reader.rank, reader.name)))

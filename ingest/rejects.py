@@ -14,14 +14,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphdb.store import Store
-from ingest.files.rows import LINE, as_text
+from ingest.files.rows import LINE, as_text, ignore
 from ingest.files.text import read_line
 from ingest.files.tree import File
 from ingest.report import Report
 
 REASON = "rejected_because"
-REASONS_FILE = "rejected-lines.tsv"
+_LISTING = "rejected-lines.tsv"
 
+_ORIGINAL_LINE = "rejected_line"
 _SHOWN = 5
 _FORMULA = r"'*(?:\s*[=+@-]|\t)"
 
@@ -35,7 +36,7 @@ def save_rejects(report: Report, folder: Path | None, store: Store, description:
     folder = folder or store.cache_folder() / "rejected" / sha256(description.encode()).hexdigest()[:8]
     folder.mkdir(parents=True, exist_ok=True)
     lines = [["file", "line", "reason"], *(list(row.values()) for row in rejected)]
-    listing = _save(folder / REASONS_FILE, _delimited(lines, "\t"), "utf-8")
+    listing = _save(folder / _LISTING, _delimited(lines, "\t"), "utf-8")
     copies = {file.label: _copy(file, reasons, folder) for file, reasons in report.rejections.items()}
     for tally in (tally for tally in report.tallies.values() if tally.rejected):
         tally.rejected_to = str(copies.get(tally.file) or listing)
@@ -48,25 +49,25 @@ def restored(rows: pa.Table) -> pa.Table:
     cells = [
         pc.replace_substring_regex(c, f"^'({_FORMULA})", r"\1") if c.type == pa.string() else c for c in rows.columns
     ]
-    return pa.table(cells, rows.column_names).drop_columns([REASON, "rejected_line"])
+    return pa.table(cells, rows.column_names).drop_columns([REASON, _ORIGINAL_LINE])
 
 
 def _copy(file: File, reasons: dict[int, str], folder: Path) -> Path | None:
     """In the file's own encoding, so that the same options load it. None where rows mean nothing apart from it."""
-    stem = re.sub(r"[^\w-]+", "_", file.name.partition(".")[0])[:100]
+    stem = re.sub(r"[^\w-]+", "_", file.stem)[:100]
     encoding = file.context.encoding if file.kind in ("json", "delimited") else "utf-8-sig"
     if file.kind == "json":
         if file.is_json_lines:
             lines = list(_lines(file, set(reasons)).values())
         else:
-            lines = [json.dumps(record) for line, record in file.records(lambda _line, _why: None) if line in reasons]
+            lines = [json.dumps(record) for line, record in file.records(ignore) if line in reasons]
         text = "".join(f"{line}\n" for line in lines)
         return _save(folder / f"{stem}.jsonl", text, encoding.removesuffix("-sig")) if lines else None
     if file.headless or not file.columns:
         return None
-    names = [name for name in file.columns if name not in (REASON, "rejected_line")]
+    names = [name for name in file.columns if name not in (REASON, _ORIGINAL_LINE)]
     rows = ([line, reasons[line], *cells] for line, cells in sorted(_cells(file, names, set(reasons))))
-    return _save(folder / f"{stem}.csv", _delimited([["rejected_line", REASON, *names], *rows], ","), encoding)
+    return _save(folder / f"{stem}.csv", _delimited([[_ORIGINAL_LINE, REASON, *names], *rows], ","), encoding)
 
 
 def _cells(file: File, names: list[str], lines: set[int]) -> Iterator[tuple[int, list[Any]]]:

@@ -61,7 +61,8 @@ class Report:
 
     def reject(self, tally: Tally, origin: Origin, reason: str) -> None:
         tally.rejected += 1
-        self.rejections.setdefault(origin[0], {}).setdefault(origin[1], reason)
+        file, line = origin
+        self.rejections.setdefault(file, {}).setdefault(line, reason)
 
     def note(self, message: str) -> None:
         if message not in self.notes:
@@ -72,6 +73,13 @@ class Report:
         if message not in self.warnings:
             self.warnings.append(message)
             log.warning("%s", message)
+
+    def note_skips(self) -> None:
+        for tally in self.tallies.values():
+            if skipped := [f"{count:,} {what}" for what, count in tally.skips.most_common()]:
+                self.note(f"{tally.file}: skipped {', '.join(skipped)}.")
+            if tally.deletions:
+                self.note(f"{tally.file}: notices of deletion honoured: {tally.deletions:,}.")
 
     def rows(self) -> list[dict[str, Any]]:
         return [tally.to_row() for tally in self.tallies.values()]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -19,7 +20,8 @@ from ingest.validate import validate
 from ingest.writer import Load
 
 _BATCH_ROWS = 20_000
-_RECORD_FAULTS = (LookupError, TypeError, AttributeError, ValueError, ArithmeticError, RecursionError)
+RECORD_FAULTS = (LookupError, TypeError, AttributeError, ValueError, ArithmeticError, RecursionError)
+"""What a reader raises on a record that lacks a key, or has a value of another type."""
 
 
 class Sink:
@@ -41,6 +43,7 @@ class Sink:
         self._media = Media(load)
         self._origin: Origin
         self._rows: list[tuple[str, bool, dict[str, Any], Origin]] = []
+        """Waiting rows, each as its table, whether it is implied, its cells and its origin."""
 
     # Reading. These keep track of the file and line, and reject what cannot be parsed.
 
@@ -119,9 +122,9 @@ class Sink:
         self._load.report.warn(f"{self._label}: {message}")
 
     def flush(self) -> None:
-        groups: dict[tuple[str, bool], tuple[list[dict[str, Any]], list[Origin]]] = {}
+        groups: dict[tuple[str, bool], tuple[list[dict[str, Any]], list[Origin]]] = defaultdict(lambda: ([], []))
         for table, implied, cells, origin in self._rows:
-            rows, origins = groups.get((table, implied)) or groups.setdefault((table, implied), ([], []))
+            rows, origins = groups[table, implied]
             rows.append(cells)
             origins.append(origin)
         self._rows = []
@@ -141,7 +144,7 @@ class Sink:
                 self._load.report.reject(tally, origin(place), reason)
         valid = self._media.stored(table, valid, lambda place: origin(places[place]))
         if self.corrects and tally and table in ("posts", "ratings") and len(valid):
-            self._load.name(f"own {table}", valid["id"])
+            self._load.correcting[table].add(valid["id"])
         self._load.add(table, valid, tally)
         return places
 
@@ -170,9 +173,10 @@ class _Guard:
 
     def __exit__(self, _type: object, error: BaseException | None, _traceback: object) -> bool:
         mark = self._marks.pop()
-        if not isinstance(error, _RECORD_FAULTS):
+        if not isinstance(error, RECORD_FAULTS):
             return False
         # What the record mentioned is sound by itself, and readers give it only once in a file.
-        self._sink._rows[mark:] = [row for row in self._sink._rows[mark:] if row[1]]
+        rows = self._sink._rows
+        rows[mark:] = [(table, implied, cells, origin) for table, implied, cells, origin in rows[mark:] if implied]
         self._sink.reject(f"lacks {error}" if isinstance(error, KeyError) else f"has an unexpected shape ({error})")
         return True

@@ -134,13 +134,12 @@ def _holds_no_articles(host: str) -> bool:
 
 
 def _source(host: str, path: str) -> str | None:
-    domain = _domain(host)
-    if host in hosts.SHARED_BY_PATH:
-        owner = hosts.SHARED_BY_PATH[host].match(path)
-        if owner and host == "open.substack.com":
-            return f"{owner[1].lower()}.substack.com"
-        return owner and host + owner[0].lower()
-    return domain
+    if host not in hosts.SHARED_BY_PATH:
+        return _domain(host)
+    owner = hosts.SHARED_BY_PATH[host].match(path)
+    if owner and host == "open.substack.com":
+        return f"{owner[1].lower()}.substack.com"
+    return owner and host + owner[0].lower()
 
 
 @lru_cache(1 << 16)

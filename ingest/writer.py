@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphdb.arrow import joined
-from graphdb.changes import Changes
 from graphdb.schema import TABLES
 from graphdb.store import Store
+from ingest.cells.column import NO_TEXT
 from ingest.derive.corrections import unlink_corrected
 from ingest.derive.deletions import known_as_deleted, remember_deletions
 from ingest.derive.follows import targets_sources
@@ -30,43 +30,49 @@ class _Batch:
     tally: Tally | None
 
 
+class Ids:
+    """Ids that gather during a load, with repeats."""
+
+    def __init__(self) -> None:
+        self._chunks: list[pa.Array] = []
+
+    def add(self, ids: pa.ChunkedArray) -> None:
+        self._chunks += ids.chunks
+
+    @property
+    def ids(self) -> pa.ChunkedArray:
+        return pa.chunked_array(self._chunks, pa.string())
+
+
 class Load:
-    """One run of `ingest`."""
+    """One run of `ingest`. It notes what its rows touch, for the steps that derive the rest of the graph."""
 
     def __init__(self, store: Store, options: Options, report: Report) -> None:
         self.store, self.options, self.report = store, options, report
-        self.deleted_posts: set[str] = set()
-        self.links: list[pa.Table] = []
-        """Each `post` with one `url` as posted."""
-        self._given_articles: list[pa.Table] = []
-        self._may_correct = store.counts()["about"] > 0
-        self._resumes = bool(store.state().unfinished)
-        self._changed: defaultdict[str, list[pa.Array]] = defaultdict(list)
-        self._named: defaultdict[str, list[pa.Array]] = defaultdict(list)
-        self._waiting: defaultdict[str, list[_Batch]] = defaultdict(list)
-        self._waiting_bytes = 0
-
-    def named(self, table: str) -> pa.ChunkedArray:
-        """The ids that the input names in a node table, with repeats, whether or not they were new.
-
-        For `engagements` they are the articles; for `about`, the posts given one; for `unlinked`, the articles that
-        a corrected post has left. `own posts` and `own ratings` are those that may correct earlier ones, and
-        `linked articles` those that are named by a post's link.
-        """
-        return pa.chunked_array(self._named[table], pa.string())
-
-    def name(self, table: str, ids: pa.ChunkedArray) -> None:
-        self._named[table] += ids.chunks
-
-    def changed(self, table: str) -> pa.ChunkedArray:
-        """Those of the named ids whose rows are new or differ; `placed articles` may have a new address or time.
+        self.named: defaultdict[str, Ids] = defaultdict(Ids)
+        """For each node table, the ids that the input names, whether or not they were new."""
+        self.changed: defaultdict[str, Ids] = defaultdict(Ids)
+        """Those whose rows are new or differ; for `engagements`, their articles.
 
         After a write that was killed half way, they are all the named ones, so that running it again completes it.
         """
-        return pa.chunked_array(self._changed[table], pa.string())
-
-    def mark_changed(self, table: str, ids: pa.ChunkedArray) -> None:
-        self._changed[table] += ids.chunks
+        self.correcting: defaultdict[str, Ids] = defaultdict(Ids)
+        """The `posts` and `ratings` from the user's own files, which may correct earlier ones."""
+        self.placed_articles = Ids()
+        """Those that may have a new address or time."""
+        self.linked_articles = Ids()
+        """Those that are named by a post's link."""
+        self.unlinked_articles = Ids()
+        """Those that a corrected post has left."""
+        self.deleted_posts: set[str] = set()
+        self.links: list[pa.Table] = []
+        """Each `post` with one `url` as posted."""
+        self.given_articles: list[pa.Table] = []
+        """Each `post` that names its `article`."""
+        self._may_correct = store.counts()["about"] > 0
+        self._resumes = bool(store.state().unfinished)
+        self._waiting: defaultdict[str, list[_Batch]] = defaultdict(list)
+        self._waiting_bytes = 0
 
     def add(self, table: str, rows: pa.Table, tally: Tally | None) -> None:
         """Take rows of a plain table. Without a tally they are implied: not counted, and replacing nothing."""
@@ -90,14 +96,16 @@ class Load:
             self._write(table, [batch for batch in batches if not batch.tally], implied=True)
 
     def _without_deleted(self, batches: list[_Batch]) -> list[_Batch]:
-        ids = joined(*(batch.rows["id"] for batch in batches))
-        if not len(deleted := known_as_deleted(self.store, ids)):
+        deleted = known_as_deleted(self.store, joined(*(batch.rows["id"] for batch in batches)))
+        if not len(deleted):
             return batches
-        kept = [_Batch(b.rows.filter(pc.invert(pc.is_in(b.rows["id"], deleted))), b.tally) for b in batches]
-        for before, after in zip(batches, kept, strict=True):
-            if before.tally and (count := len(before.rows) - len(after.rows)):
-                before.tally.accepted -= count
-                before.tally.skips["posts that were later deleted"] += count
+        kept = []
+        for batch in batches:
+            rows = batch.rows.filter(pc.invert(pc.is_in(batch.rows["id"], deleted)))
+            if batch.tally and (count := len(batch.rows) - len(rows)):
+                batch.tally.accepted -= count
+                batch.tally.skips["posts that were later deleted"] += count
+            kept.append(_Batch(rows, batch.tally))
         return kept
 
     def _write(self, table: str, batches: list[_Batch], *, implied: bool) -> None:
@@ -105,35 +113,38 @@ class Load:
             return
         rows = pa.concat_tables([batch.rows for batch in batches], promote_options="default")
         if table in _NAMING:
-            self.name(table, rows[_NAMING[table]])
-        loaded, conflicting = np.zeros(len(rows), bool), np.zeros(len(rows), bool)
+            self.named[table].add(rows[_NAMING[table]])
         parts = self._parts(table, rows)
-        if table == "posts" and self._may_correct and len(own := self.named("own posts")):
-            own = own.filter(pc.is_in(own, rows["id"]))
-            stale = unlink_corrected(self.store, own, self._given_articles, self.links)
-            self.name("unlinked", stale["article"])
-            self.mark_changed("posts", stale["post"])
-            conflicting |= pc.is_in(rows["id"], stale["post"]).to_numpy()
+        loaded = np.zeros(len(rows), bool)
+        conflicting = np.zeros(len(rows), bool)
+        if table == "posts" and self._may_correct:
+            conflicting |= self._unlink_corrected(rows["id"])
         for target, places, part in parts:
             finish = _as_originals if target == "posts" else None
-            changes: Changes = self.store.upsert(target, part, fill_only=implied, finish=finish)
-            loaded[places[changes.loaded]] = conflicting[places[changes.conflicting]] = True
+            changes = self.store.upsert(target, part, fill_only=implied, finish=finish)
+            loaded[places[changes.loaded]] = True
+            conflicting[places[changes.conflicting]] = True
             for written in [part] if self._resumes else [changes.new, changes.updated]:
                 self._note_written(target, written)
-        start = 0
-        for batch in batches:
-            own = slice(start, start := start + len(batch.rows))
-            if batch.tally:
-                batch.tally.loaded += int(loaded[own].sum())
-                batch.tally.conflicts += int(conflicting[own].sum())
+        _count(batches, loaded, conflicting)
+
+    def _unlink_corrected(self, posts: pa.ChunkedArray) -> np.ndarray:
+        """Take the corrected ones among these posts off their earlier articles, and say which those were."""
+        own = self.correcting["posts"].ids
+        if not len(own):
+            return np.zeros(len(posts), bool)
+        stale = unlink_corrected(self.store, own.filter(pc.is_in(own, posts)), self.given_articles, self.links)
+        self.unlinked_articles.add(stale["article"])
+        self.changed["posts"].add(stale["post"])
+        return pc.is_in(posts, stale["post"]).to_numpy()
 
     def _note_written(self, table: str, rows: pa.Table) -> None:
         if table == "about":
-            self.mark_changed("posts", rows["post"])
+            self.changed["posts"].add(rows["post"])
         elif table in _NAMING:
-            self.mark_changed(table, rows[_NAMING[table]])
+            self.changed[table].add(rows[_NAMING[table]])
         if table == "articles" and {"url", "published_at"} & set(rows.column_names):
-            self.mark_changed("placed articles", rows["id"])
+            self.placed_articles.add(rows["id"])
 
     def _parts(self, table: str, rows: pa.Table) -> list[tuple[str, np.ndarray, pa.Table]]:
         """The stored tables that these rows go to, each with the places of the rows that it takes."""
@@ -149,17 +160,25 @@ class Load:
         if "kind" not in rows.column_names:
             rows = rows.append_column("kind", pa.nulls(len(rows), pa.string()))
         if "urls" in rows.column_names:
-            urls = rows["urls"]
-            self.links.append(
-                pa.table({"post": rows["id"].take(pc.list_parent_indices(urls)), "url": pc.list_flatten(urls)})
-            )
+            posts = rows["id"].take(pc.list_parent_indices(rows["urls"]))
+            self.links.append(pa.table({"post": posts, "url": pc.list_flatten(rows["urls"])}))
         if "article" not in rows.column_names:
             return [(table, places, rows)]
         given = rows["article"].is_valid().to_numpy()
         about = pa.table({"post": rows["id"], "article": rows["article"]}).filter(given)
-        self.name("about", about["post"])
-        self._given_articles.append(about)
+        self.given_articles.append(about)
         return [(table, places, rows.drop_columns("article")), ("about", places[given], about)]
+
+
+def _count(batches: list[_Batch], loaded: np.ndarray, conflicting: np.ndarray) -> None:
+    """Add to each batch's tally, from masks over all their rows."""
+    start = 0
+    for batch in batches:
+        end = start + len(batch.rows)
+        if batch.tally:
+            batch.tally.loaded += int(loaded[start:end].sum())
+            batch.tally.conflicts += int(conflicting[start:end].sum())
+        start = end
 
 
 def _as_originals(posts: pa.Table) -> pa.Table:
@@ -167,5 +186,5 @@ def _as_originals(posts: pa.Table) -> pa.Table:
     kinds = posts["kind"]
     for name in {"user", "text", "created_at", "urls", "objects"} & set(posts.column_names):
         if kinds.null_count:
-            kinds = pc.coalesce(kinds, pc.if_else(posts[name].is_valid(), "original", pa.scalar(None, pa.string())))
+            kinds = pc.coalesce(kinds, pc.if_else(posts[name].is_valid(), "original", NO_TEXT))
     return posts.set_column(posts.column_names.index("kind"), "kind", kinds)

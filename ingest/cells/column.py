@@ -12,6 +12,8 @@ from graphdb.errors import InputError
 from ingest.options import Options
 from ingest.report import Origin
 
+NO_TEXT = pa.scalar(None, pa.string())
+
 _NO_VALUE = pa.array(["", "-", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "<na>", "\\n"])
 
 
@@ -51,7 +53,12 @@ def text_cells(cells: pa.ChunkedArray) -> pa.Array | None:
     """A column of text, or of nothing, as one plain array; None if it holds anything else."""
     if cells.type not in (pa.string(), pa.large_string(), pa.null()):
         return None
-    return (cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()).cast(pa.string())
+    return one_array(cells).cast(pa.string())
+
+
+def one_array(cells: pa.ChunkedArray) -> pa.Array:
+    """Combining would copy even a single chunk."""
+    return cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()
 
 
 def any_of(mask: pa.Array) -> bool:

@@ -7,7 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ingest.cells.column import any_of, each_distinct, holds, only
+from ingest.cells.column import any_of, each_distinct, holds, matches, only
+from ingest.cells.numbers import NUMBER
+from ingest.files.rows import as_text
 
 TEXTS = pa.list_(pa.string())
 
@@ -44,8 +46,7 @@ def vectors(cells: pa.Array) -> pa.Array:
     try:
         numbers = items.cast(pa.float32(), safe=False)
     except pa.ArrowInvalid:
-        numbers = only(items, pc.match_substring_regex(items, r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"))
-        numbers = numbers.cast(pa.float32())
+        numbers = only(items, matches(items, NUMBER)).cast(pa.float32())
     lengths = pc.list_value_length(cells).fill_null(0).to_numpy()
     owners = np.repeat(np.arange(len(cells)), lengths)
     unusable = lengths == 0
@@ -78,7 +79,7 @@ def _bracketed(text: str) -> list[str] | None:
         items = json.loads(text)
     except (ValueError, RecursionError):
         items = [quoted or plain for _, quoted, plain in re.findall(r"""(['"])(.*?)\1|([^\s,\[\]]+)""", text)]
-    return [str(item).encode(errors="replace").decode() for item in items if isinstance(item, str | int)]
+    return [as_text(item) for item in items if isinstance(item, str | int)]
 
 
 def _without_empty_items(lists: pa.Array, padding: str = " ") -> pa.Array:

@@ -5,16 +5,18 @@ import pyarrow.compute as pc
 
 from ingest.cells.column import Dialect, matches, only
 
-_NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
+NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
+# Digits in groups of three, or of two as in India, with the separator {0} and the decimal mark {1}.
 _GROUPED = r"^[+-]?[1-9]\d{{0,2}}({0}\d{{2,3}})*{0}\d{{3}}({1}\d+)?$"
 _GROUPED_BY_COMMAS, _GROUPED_BY_POINTS = _GROUPED.format(",", r"\."), _GROUPED.format(r"\.", ",")
 _ONE_GROUP = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
+_EXACT_IN_A_FLOAT = 2.0**53
 
 
 def floats(cells: pa.Array, dialect: Dialect) -> pa.Array:
     if pa.types.is_string(cells.type):
         cells = _with_decimal_points(_without_spaces(cells), dialect)
-        cells = only(cells, matches(cells, _NUMBER))
+        cells = only(cells, matches(cells, NUMBER))
     values = cells.cast(pa.float64(), safe=False)
     return only(values, pc.is_finite(values))
 
@@ -25,7 +27,7 @@ def integers(cells: pa.Array, dialect: Dialect) -> pa.Array:
         cells = _without_spaces(cells)
         cells = pc.if_else(matches(cells, _ONE_GROUP), pc.replace_substring_regex(cells, "[.,]", ""), cells)
     values = floats(cells, dialect)
-    whole = pc.and_(pc.equal(pc.floor(values), values), pc.less(pc.abs(values), 2.0**53))
+    whole = pc.and_(pc.equal(pc.floor(values), values), pc.less(pc.abs(values), _EXACT_IN_A_FLOAT))
     return only(values, whole).cast(pa.int64())
 
 

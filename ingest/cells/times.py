@@ -18,7 +18,13 @@ _NUMERIC_DATE = r"^(?P<first>\d\d?)(?P<mark>[/.-]) ?(?P<second>\d\d?)[/.-] ?(?P<
 _ISO = r"^\d{4}-\d\d?-\d\d?([T ]\d\d?:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d(:?\d\d)?)?|[T ]\d\d?:\d\d)?$"
 _ZONED = r"(?i)\d:\d\d.*([+-]\d\d?(:?\d\d)?\b|Z$|\b(UTC|GMT|[A-Z]{1,3}[SD]T|[CEW]ET)\b)"
 _ZONE_HOURS = {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "CET": 1, "CEST": 2}
-_SHEET_DAYS, _SHEET_EPOCH = (30_000, 60_000), 25_569
+# A spreadsheet counts days from 1900. These are the days taken for dates (1982 to 2064), and that of 1970-01-01.
+_SHEET_DAYS = (30_000, 60_000)
+_SHEET_EPOCH = 25_569
+_MOST_SECONDS = 1e11
+# A Unix time below one of these sizes counts units of so many microseconds. Any larger one counts nanoseconds.
+_UNIX_UNITS = {_MOST_SECONDS: 1e6, 1e14: 1e3, 1e17: 1}
+_LONGEST_SPELLING = 80
 _EARLIEST, _LATEST = (int(datetime(year, 1, 2, tzinfo=UTC).timestamp()) * 10**6 for year in (1, 9999))
 
 
@@ -38,7 +44,7 @@ def unix_times(cells: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
     """For formats whose times are Unix seconds however small. A column with anything else is left to `times`."""
     with suppress(pa.ArrowException):
         seconds = cells.cast(pa.float64())
-        if (pc.max(pc.abs(seconds)).as_py() or 0) < 1e11:
+        if (pc.max(pc.abs(seconds)).as_py() or 0) < _MOST_SECONDS:
             return pc.round(pc.multiply(seconds, 1e6)).cast(pa.int64()).cast(TIME)
     return cells
 
@@ -56,13 +62,14 @@ def _from_numbers(cells: pa.Array, dialect: Dialect) -> pa.Array:
     if from_sheet:
         micros = np.round((numbers - _SHEET_EPOCH) * 86_400) * 1e6
     else:
-        micros = numbers * np.select([size < 1e11, size < 1e14, size < 1e17], [1e6, 1e3, 1], 1e-3)
+        micros = numbers * np.select([size < limit for limit in _UNIX_UNITS], list(_UNIX_UNITS.values()), 1e-3)
     usable = np.abs(micros) < _LATEST
     values = pa.array(np.where(usable, micros, 0).round().astype(np.int64), TIME, mask=~usable)
     return _localised(values, values.is_valid(), dialect) if from_sheet else values
 
 
 def _from_text(cells: pa.Array, dialect: Dialect) -> pa.Array:
+    """The quickest parser first. Each later one gets the cells that are left."""
     with suppress(pa.ArrowInvalid):
         return cells.cast(pa.timestamp("ns", "UTC")).cast(TIME, safe=False)
     if (values := _x_times(cells)).null_count == cells.null_count:
@@ -108,12 +115,14 @@ def _in_words(text: str) -> datetime | None:
     from dateutil import parser
 
     year_first = re.match(r"\d{4}-(\d\d?)-", text)
-    if len(text) > 80 or not (int(year_first[1]) <= 12 if year_first else re.search(r"(?i)[a-z]{3}|^\d{8}T", text)):
+    month_is_clear = int(year_first[1]) <= 12 if year_first else re.search(r"(?i)[a-z]{3}|^\d{8}T", text)
+    if len(text) > _LONGEST_SPELLING or not month_is_clear:
         return None
     # The parser reads GMT+2 as POSIX does, two hours behind.
     text = re.sub(r"\s*\(.*\)$", "", re.sub(r"(UTC|GMT)(?=[+-])", "", text))
     zones = {name: hours * 3600 for name, hours in _ZONE_HOURS.items()}
     with suppress(ValueError, OverflowError, Warning), warnings.catch_warnings(action="error"):
+        # The parser fills what is missing from its default, so only a whole date is the same under two.
         one, other = (parser.parse(text, default=datetime(2000 + n, n, n), tzinfos=zones) for n in (1, 3))
         numeric = re.match(r"\D*\d\d?([/.-])\d\d?\1", text)
         if one == other and not numeric:

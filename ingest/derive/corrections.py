@@ -4,6 +4,7 @@ import pyarrow as pa
 
 from graphdb.sql import sql
 from graphdb.store import Store
+from ingest.defaults import DIGEST_LENGTH
 from ingest.derive.claims import claim_id
 from ingest.derive.links import pages_at
 from ingest.labels.resolve import judgements
@@ -60,9 +61,10 @@ def drop_corrected_ratings(store: Store, own: pa.ChunkedArray, loaded: pa.Chunke
         return 0
     stale = sql(
         """WITH undated AS (SELECT id, meaning, aspect, [node, topic, rater, claim, url] AS matter FROM judged
-                            WHERE rated_at IS NULL AND node NOTNULL AND regexp_full_match(id, '[0-9a-f]{24}'))
+                            WHERE rated_at IS NULL AND node NOTNULL AND regexp_full_match(id, $digest))
            SELECT id FROM undated ANTI JOIN loaded USING (id)
            SEMI JOIN (FROM undated SEMI JOIN own USING (id) WHERE coalesce(meaning, aspect) NOTNULL) USING (matter)""",
+        {"digest": f"[0-9a-f]{{{DIGEST_LENGTH}}}"},
         judged=judgements(store),
         own=pa.table({"id": own}),
         loaded=pa.table({"id": loaded}),

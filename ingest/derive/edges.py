@@ -12,9 +12,9 @@ import pyarrow.compute as pc
 
 from graphdb.chains import last_of_chain
 from graphdb.store import Store
+from ingest.cells.column import NO_TEXT
 from ingest.derive.forest import Forest
 
-_NO_TEXT = pa.scalar(None, pa.string())
 _SAID = ("stance", "stance_origin", "sentiment")
 
 
@@ -22,7 +22,8 @@ class Edges:
     """The stance edges that follow from a forest and from its `claims.subjects`."""
 
     def __init__(self, store: Store, forest: Forest, about: pa.Table) -> None:
-        self._store, self._forest, self.about = store, forest, about.sort_by("place").combine_chunks()
+        self._store, self._forest = store, forest
+        self.about = about.sort_by("place").combine_chunks()
         self._owners = self.about["place"].to_numpy()
         self._reposted = last_of_chain(np.where(forest.is_repost, forest.parent, forest.places))
         self.post, self.link = self._engaged()
@@ -33,7 +34,8 @@ class Edges:
 
     def rows(self, part: slice = slice(None)) -> pa.Table:
         """Some or all edges, with their key and stance: the post's given one, else its `predicted_stance`."""
-        posts, post, link = self._forest.posts, self.post[part], self.link[part]
+        posts = self._forest.posts
+        post, link = self.post[part], self.link[part]
         said = self._stances(post)
         has_stances = said["stance"].null_count < len(post)
         passes_on = self._forest.is_repost[post] & (self._reposted[post] == self._owners[link])
@@ -41,7 +43,7 @@ class Edges:
         for name, value in (("stance", "share"), ("stance_origin", "given")):
             said[name] = pc.if_else(shares, value, said[name])
         if has_stances and (aside := self._cited_in_passing[link]).any():
-            said = {name: pc.if_else(aside, _NO_TEXT, column) for name, column in said.items()}
+            said = {name: pc.if_else(aside, NO_TEXT, column) for name, column in said.items()}
         key = {"user": posts["user"].take(post), "article": self.about["article"].take(link)}
         return pa.table({**key, "key": posts["id"].take(post), **said})
 
@@ -52,6 +54,7 @@ class Edges:
         engages = forest.posts["user"].is_valid().to_numpy() & ~forest.is_report
 
         def through(owner: np.ndarray, where: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            """Pair each post `where` this holds with every row that its `owner` has in `about`."""
             many = counts[owner] * where
             post = np.repeat(forest.places, many)
             offsets = firsts[owner] - (np.cumsum(many, dtype=np.int32) - many)
@@ -78,8 +81,8 @@ class Edges:
         given = posts["stance"].take(speaker)
         predicted, tone = posts["predicted_stance"], posts["predicted_sentiment"]
         stance = pc.coalesce(given, predicted.take(post), predicted.take(speaker))
-        origin = pc.if_else(given.is_valid(), "given", pc.if_else(stance.is_valid(), "predicted", _NO_TEXT))
-        sentiment = pc.if_else(pc.equal(stance, "support"), pc.coalesce(tone.take(speaker), tone.take(post)), _NO_TEXT)
+        origin = pc.if_else(given.is_valid(), "given", pc.if_else(stance.is_valid(), "predicted", NO_TEXT))
+        sentiment = pc.if_else(pc.equal(stance, "support"), pc.coalesce(tone.take(speaker), tone.take(post)), NO_TEXT)
         return dict(zip(_SAID, (stance, origin, sentiment), strict=True))
 
     @cached_property

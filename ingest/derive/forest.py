@@ -15,13 +15,17 @@ _MAX_LEVELS = 60
 
 
 class Forest:
-    """Posts among which each one's ancestors are present. Places are row numbers in `posts`."""
+    """Posts among which each one's ancestors are present. Places are row numbers in `posts`.
+
+    A root is its own `parent`. The forest is `whole` if it holds every stored post.
+    """
 
     def __init__(self, posts: pa.Table, *, whole: bool) -> None:
         self.posts, self.whole = posts, whole
         self.places = np.arange(len(posts), dtype=np.int32)
         children, parents = _parents(posts)
-        self.parent, found = self.places.copy(), self.place_of(parents)
+        found = self.place_of(parents)
+        self.parent = self.places.copy()
         self.parent[children] = np.where(found < 0, children, found)
         self.root = last_of_chain(self.parent)
         self.is_repost = posts["repost_of"].is_valid().to_numpy()

@@ -3,6 +3,7 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from graphdb.arrow import joined
 from graphdb.schema import ARTICLES
 from graphdb.sql import sql
 from graphdb.store import Store
@@ -57,12 +58,12 @@ def settle_articles(store: Store, ids: pa.ChunkedArray) -> pa.ChunkedArray:
     articles = store.read("articles", ["id", "url", "source"], {"id": ids})
     addressed = articles.filter(articles["url"].is_valid())
     _absorb_link_articles(store, addressed["url"])
-    bare = store.read(
-        "articles", ["id", "url", "source"], {"id": addressed.filter(addressed["source"].is_null())["id"]}
-    )
+    # Read again, since some may just have been merged away.
+    unsourced = addressed["id"].filter(addressed["source"].is_null())
+    bare = store.read("articles", ["id", "url"], {"id": unsourced})
     sources = pa.array([source_of(url) for url in bare["url"].to_pylist()], pa.string())
     store.upsert("articles", pa.table({"id": bare["id"], "source": sources}), fill_only=True)
-    return pa.chunked_array([*articles["source"].chunks, sources], pa.string()).drop_null()
+    return joined(articles["source"], pa.chunked_array([sources])).drop_null()
 
 
 def _absorb_link_articles(store: Store, urls: pa.ChunkedArray) -> None:

@@ -6,15 +6,18 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
 import trafilatura
 from ada_url import URL, join_url
 
+from graphdb.arrow import joined
 from graphdb.progress import step
-from graphdb.schema import TABLES
+from graphdb.schema import CITATIONS, TABLES
 from graphdb.sql import sql
+from graphdb.store import Store
 from ingest.fetch.client import Client, FetchError, Page, UnreachableError
 from ingest.urls import source_of
 from ingest.writer import Load
@@ -22,6 +25,16 @@ from ingest.writer import Load
 _THREADS = 8
 _PAGES_PER_WRITE = 200
 _ABOUT_PAGE = re.compile(r"/(about|about-?us|who-we-are)(/|\.html?)?$", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class _Target:
+    """The page at `url` is to fill the node `id` of `table`. Its links are citations by `source`."""
+
+    table: str
+    id: str
+    url: str
+    source: str | None
 
 
 @dataclass
@@ -33,58 +46,68 @@ class _Found:
 
 def fetch_pages(load: Load) -> None:
     """Fill empty cells only. It runs after the load's own write and saves as it goes, so a rerun carries on."""
-    store, client = load.store, Client(private=load.options.fetch_private)
-    linked = store.read("about", ["article"], {"post": load.named("posts")})["article"]
-    ids = pa.chunked_array([*load.named("articles").chunks, *linked.chunks], pa.string())
-    articles = store.read("articles", ["id", "url", "text", "source"], {"id": ids})
-    ids = pa.chunked_array([*load.named("sources").chunks, *articles["source"].chunks], pa.string())
-    # Taking the outlets in turn keeps the threads from all waiting on one of them.
-    wanted = sql(
-        """SELECT 'articles' AS "table", id, url, source, row_number() OVER (PARTITION BY source ORDER BY id) AS turn
-           FROM articles WHERE text IS NULL AND url IS NOT NULL
-           UNION ALL
-           SELECT 'sources', id, (SELECT min(url) FROM articles WHERE source = sources.id), id, 0
-           FROM sources WHERE description IS NULL
-           ORDER BY turn, id""",
-        articles=articles,
-        sources=store.read("sources", ["id", "description"], {"id": ids}),
-    ).to_pylist()
-    wanted = [row for row in wanted if row["table"] == "articles" or _aim_at_home(row)]
+    targets = _targets(load)
+    visit = partial(_visit, Client(private=load.options.fetch_private))
     failures: Counter[str] = Counter()
     pool = ThreadPoolExecutor(_THREADS)
     try:
-        with step("Fetching pages", len(wanted)) as advance:
-            for start in range(0, len(wanted), _PAGES_PER_WRITE):
-                rows, found = wanted[start : start + _PAGES_PER_WRITE], []
-                for one in pool.map(lambda row: _visit(client, row), rows):
-                    found.append(one)
+        with step("Fetching pages", len(targets)) as advance:
+            for start in range(0, len(targets), _PAGES_PER_WRITE):
+                batch, visits = targets[start : start + _PAGES_PER_WRITE], {}
+                for target, found in zip(batch, pool.map(visit, batch), strict=True):
+                    visits[target] = found
                     advance(1)
-                failures.update(one.failure for one in found if one.failure)
-                _save(load, list(zip(rows, found, strict=True)))
+                failures.update(found.failure for found in visits.values() if found.failure)
+                _save(load.store, visits)
     finally:
         pool.shutdown(cancel_futures=True)
-    load.report.note(f"Fetched {len(wanted) - failures.total():,} of {len(wanted):,} pages.")
+    load.report.note(f"Fetched {len(targets) - failures.total():,} of {len(targets):,} pages.")
     for failure, count in failures.most_common():
         load.report.warn(f"Pages that {failure}: {count:,}.")
 
 
-def _aim_at_home(source: dict[str, Any]) -> bool:
-    """Set an outlet's `url` to its home page: its id, where that is a domain, or else the site of its articles."""
-    article, id = source["url"], source["id"]
-    own = article and (outlet := source_of(article)) and "/" not in outlet
-    if source_of(id) == id and not (own and URL(article).hostname == id):
-        source["url"] = f"https://{id}"
-    else:
-        source["url"] = own and URL(article).origin
-    return bool(source["url"])
+def _targets(load: Load) -> list[_Target]:
+    """The load's outlets without a description, then its articles without a text."""
+    store = load.store
+    linked = store.read("about", ["article"], {"post": load.named["posts"].ids})["article"]
+    article_ids = joined(load.named["articles"].ids, linked)
+    articles = store.read("articles", ["id", "url", "text", "source"], {"id": article_ids})
+    source_ids = joined(load.named["sources"].ids, articles["source"])
+    sources = store.read("sources", ["id", "description"], {"id": source_ids})
+    outlets = sql(
+        """SELECT id, (SELECT min(url) FROM articles WHERE source = sources.id) AS article
+           FROM sources WHERE description IS NULL ORDER BY id""",
+        articles=articles,
+        sources=sources,
+    )
+    # Taking the outlets in turn keeps the threads from all waiting on one of them.
+    pages = sql(
+        """SELECT id, url, source FROM articles WHERE text IS NULL AND url IS NOT NULL
+           ORDER BY row_number() OVER (PARTITION BY source ORDER BY id), id""",
+        articles=articles,
+    )
+    homes = {row["id"]: _home_page(row["id"], row["article"]) for row in outlets.to_pylist()}
+    return [
+        *(_Target("sources", id, url, id) for id, url in homes.items() if url),
+        *(_Target("articles", **row) for row in pages.to_pylist()),
+    ]
 
 
-def _visit(client: Client, row: dict[str, Any]) -> _Found:
+def _home_page(source: str, article: str | None) -> str | None:
+    """An outlet's id, where that is a domain, or else the site of one of its articles, unless others share it."""
+    publisher = source_of(article or "")
+    site = URL(article) if article and publisher and "/" not in publisher else None
+    if source_of(source) == source and not (site and site.hostname == source):
+        return f"https://{source}"
+    return site.origin if site else None
+
+
+def _visit(client: Client, target: _Target) -> _Found:
     try:
-        page = _first_to_answer(client, row["url"])
+        page = _first_to_answer(client, target.url)
     except FetchError as error:
         return _Found(failure=str(error))
-    found = _article(page) if row["table"] == "articles" else _outlet(client, page)
+    found = _article(page) if target.table == "articles" else _outlet(client, page)
     return found if any(found.cells.values()) or found.links else _Found(failure="had no text")
 
 
@@ -113,14 +136,18 @@ def _outlet(client: Client, home: Page) -> _Found:
     if (tree := trafilatura.load_html(home.content)) is None:
         return _Found()
     links = list(_absolute(home, tree.xpath("//a/@href")))
-    details, about = trafilatura.extract_metadata(home.content, extensive=False), None
-    if address := next(
-        (link for link in links if _ABOUT_PAGE.search(link) and source_of(link) == source_of(home.url)), None
-    ):
+    details = trafilatura.extract_metadata(home.content, extensive=False)
+    text = _about_text(client, home, links) or trafilatura.extract(home.content, include_comments=False)
+    description = "\n".join(filter(None, (details.description, text)))
+    return _Found({"name": details.sitename, "description": description or None}, links)
+
+
+def _about_text(client: Client, home: Page, links: list[str]) -> str | None:
+    own = (link for link in links if _ABOUT_PAGE.search(link) and source_of(link) == source_of(home.url))
+    if address := next(own, None):
         with suppress(FetchError):
-            about = trafilatura.extract(client.page(address).content, include_comments=False)
-    texts = (details.description, about or trafilatura.extract(home.content, include_comments=False))
-    return _Found({"name": details.sitename, "description": "\n".join(filter(None, texts)) or None}, links)
+            return trafilatura.extract(client.page(address).content, include_comments=False)
+    return None
 
 
 def _absolute(page: Page, links: list[str]) -> Iterator[str]:
@@ -129,17 +156,15 @@ def _absolute(page: Page, links: list[str]) -> Iterator[str]:
             yield join_url(page.url, str(link))
 
 
-def _save(load: Load, visits: list[tuple[dict[str, Any], _Found]]) -> None:
+def _save(store: Store, visits: dict[_Target, _Found]) -> None:
     citations = [
-        {"source": row["source"], "target": target}
-        for row, found in visits
-        for target in {source_of(link) for link in found.links} - {None, row["source"], source_of(row["url"])}
-        if row["source"]
+        {"source": target.source, "target": cited}
+        for target, found in visits.items()
+        if target.source
+        for cited in set(map(source_of, found.links)) - {None, target.source, source_of(target.url)}
     ]
-    with load.store.writing("store fetched pages"):
+    with store.writing("store fetched pages"):
         for table, columns in (("articles", ["id", "title", "text"]), ("sources", ["id", "name", "description"])):
-            rows = [{"id": row["id"], **found.cells} for row, found in visits if row["table"] == table]
-            load.store.upsert(table, pa.Table.from_pylist(rows, TABLES[table].arrow_schema(columns)), fill_only=True)
-        load.store.upsert(
-            "citations", pa.Table.from_pylist(citations, TABLES["citations"].arrow_schema(["source", "target"]))
-        )
+            rows = [{"id": target.id, **found.cells} for target, found in visits.items() if target.table == table]
+            store.upsert(table, pa.Table.from_pylist(rows, TABLES[table].arrow_schema(columns)), fill_only=True)
+        store.upsert("citations", pa.Table.from_pylist(citations, CITATIONS.arrow_schema(["source", "target"])))

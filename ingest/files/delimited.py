@@ -126,7 +126,8 @@ def _irregular_block(lines: _Lines, layout: Layout, reject: Reject) -> pa.Table:
     width, rows, numbers = len(layout.columns), [], []
     reader = csv.reader(lines, delimiter=layout.separator, skipinitialspace=True, strict=True)
     while lines.waiting:
-        lines.taken, number, fault = [], lines.number + 1, None
+        lines.taken = []
+        number, fault = lines.number + 1, None
         try:
             cells = next(reader)
         except csv.Error:

@@ -15,7 +15,9 @@ from ingest.files.rows import LINE, Reject, column_names, to_table
 from ingest.files.text import CUT_OFF, UNDECODED, UnreadableError, is_decoded, read_line
 
 _BATCH_ROWS = 50_000
-_TOO_DEEP = "is nested too deeply"
+_SNIFFED_LINES, _DAMAGED_LINES = 20, 4
+# A parser that fails this near the end of its text may have met a token that is cut in two.
+_LONGEST_TOKEN = 16
 _BETWEEN = re.compile(r"[\s,\[\]\ufeff]*")
 
 
@@ -25,8 +27,8 @@ def is_json(head: str) -> bool:
 
 def is_lines(text: IO[str]) -> bool:
     """Whether one of the first lines is a whole object. Unless it is the very first, the file starts damaged."""
-    lines = filter(None, (text.readline(limits.LINE).strip("\ufeff \t\n") for _ in range(20)))
-    for place, line in enumerate(islice(lines, 5)):
+    lines = filter(None, (text.readline(limits.LINE).strip("\ufeff \t\n") for _ in range(_SNIFFED_LINES)))
+    for place, line in enumerate(islice(lines, _DAMAGED_LINES + 1)):
         if not place and (line[0] == "[" or line[-1] in "[{,:" or len(line) >= limits.LINE):
             return False
         if re.match(r'\{\s*"', line) and line.endswith("}"):
@@ -36,7 +38,8 @@ def is_lines(text: IO[str]) -> bool:
 
 def read_lines(text: IO[str], reject: Reject, shape: Any = Any) -> Iterator[tuple[int, Any]]:
     """The record on each line, with its number. Where it fits the `TypedDict` `shape`, other keys may be left out."""
-    number, decode = 0, msgspec.json.Decoder(shape).decode
+    decode = msgspec.json.Decoder(shape).decode
+    number = 0
     while line := read_line(text):
         number += 1
         try:
@@ -58,7 +61,10 @@ def read_lines(text: IO[str], reject: Reject, shape: Any = Any) -> Iterator[tupl
 def read_values(text: IO[str], reject: Reject) -> Iterator[tuple[int, Any]]:
     """Each item of an array, or each document, with the line on which it starts."""
     decode = json.JSONDecoder().raw_decode
-    buffer, position, counted, number, ended, clean = "", 0, 0, 1, False, True
+    buffer, position = "", 0
+    number, counted = 1, 0  # The line at the place `counted` of the buffer.
+    ended = False
+    clean = True  # Whether the whole buffer is decoded, which spares a check of each record.
     while True:
         position = _BETWEEN.match(buffer, position).end()  # type: ignore[union-attr]
         number += buffer.count("\n", counted, position)
@@ -71,7 +77,9 @@ def read_values(text: IO[str], reject: Reject) -> Iterator[tuple[int, Any]]:
                 if rest > limits.DOCUMENT:
                     raise UnreadableError(f"has a JSON value above {limits.DOCUMENT // limits.MEGABYTE} MB") from None
                 more = text.read(max(limits.MEGABYTE, min(3 * rest, limits.DOCUMENT + 1 - rest)))
-                buffer, position, counted, ended = buffer[position:] + more, 0, 0, not more
+                buffer = buffer[position:] + more
+                position = counted = 0
+                ended = not more
                 clean = is_decoded(buffer)
             elif not rest:
                 return
@@ -91,13 +99,13 @@ def read_values(text: IO[str], reject: Reject) -> Iterator[tuple[int, Any]]:
 def _wants_more(error: Exception, buffer: str) -> bool:
     """Whether parsing failed only because the text ends."""
     return isinstance(error, json.JSONDecodeError) and (
-        error.pos > len(buffer) - 16 or error.msg.startswith("Unterminated string")
+        error.pos > len(buffer) - _LONGEST_TOKEN or error.msg.startswith("Unterminated string")
     )
 
 
 def _reason(error: Exception) -> str:
     if isinstance(error, RecursionError):
-        return _TOO_DEEP
+        return "is nested too deeply"
     if isinstance(error, UnicodeError):
         return UNDECODED
     return f"is not valid JSON ({getattr(error, 'msg', 'a number is too long').removesuffix(' at').lower()})"

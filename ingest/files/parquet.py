@@ -17,9 +17,10 @@ def read_tables(stream: IO[bytes]) -> Iterator[pa.Table]:
     import pyarrow.parquet
 
     try:
-        file, first = pyarrow.parquet.ParquetFile(stream), 1
+        file = pyarrow.parquet.ParquetFile(stream)
         names = [*column_names(file.schema_arrow.names), LINE]
         yield file.schema_arrow.append(pa.field(LINE, pa.int64())).empty_table().rename_columns(names)
+        first = 1
         for batch in file.iter_batches(_BATCH_ROWS):
             yield pa.table([*batch.columns, np.arange(first, first + len(batch))], names)
             first += len(batch)

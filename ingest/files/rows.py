@@ -15,9 +15,14 @@ LINE = "_line"
 """The column that gives each row's line in its file."""
 HEADER_ROWS = 40
 """How far down a header is looked for."""
+_LONGEST_HEADING = 100
 
 Reject = Callable[[int, str], None]
 """Takes the line and the reason of a row that cannot be parsed."""
+
+
+def ignore(_line: int, _reason: str) -> None:
+    """The `Reject` of a look ahead, or of a second reading."""
 
 
 def column_name(cell: str) -> str:
@@ -47,9 +52,8 @@ def find_header(rows: Sequence[Sequence[str]], known: Collection[str]) -> tuple[
     It is the first row with the most known names. Without any, it is the first that is about as full as the rest.
     """
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
-    hits = [
-        len({name for cell in row if len(cell) < 99 and (name := bare(column_name(cell))) in known}) for row in rows
-    ]
+    headings = ({bare(column_name(cell)) for cell in row if len(cell) <= _LONGEST_HEADING} for row in rows)
+    hits = [sum(name in known for name in names) for names in headings]
     usual = sorted(filled)[len(filled) // 2]
     full = next((place for place, count in enumerate(filled) if count >= max(usual, 1)), 0)
     best = hits.index(max(hits))
@@ -69,6 +73,7 @@ def _to_array(values: list[Any]) -> pa.Array:
     if len(kinds) < 2:
         with suppress(pa.ArrowException, OverflowError, UnicodeError):
             return pa.array(values)
+    # Only NaN differs from itself.
     return pa.array([None if value is None or value != value else as_text(value) for value in values], pa.string())
 
 

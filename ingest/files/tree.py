@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-import logging
 import posixpath
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager
@@ -16,13 +15,12 @@ import pyarrow as pa
 
 from graphdb.errors import InputError
 from ingest.files import delimited, json_records, parquet, unpack, workbooks
-from ingest.files.rows import LINE, Reject, column_names, without_blank_rows
+from ingest.files.rows import LINE, Reject, column_names, ignore, without_blank_rows
 from ingest.files.text import UnreadableError
 from ingest.files.unpack import Budget, Opener
 
-log = logging.getLogger("newsgraph")
-
 _HEAD_BYTES = 1 << 18
+_SNIFFED_CHARACTERS, _MOST_NULS_IN_TEXT = 512, 3
 _SAMPLE_RECORDS = 50
 _CLUTTER = ("__MACOSX", "__pycache__", "newsgraph-cache", "newsgraph-queue", "Thumbs.db")
 
@@ -77,6 +75,17 @@ class Folder:
         for folder in self.folders():
             yield from folder.walk()
 
+    def add(self, path: list[str], file: File) -> None:
+        """Put a file at this path below the folder, and give it the label and the neighbours that it has there."""
+        folder = self
+        for part in path[:-1]:
+            below = folder.children.get(part)
+            if not isinstance(below, Folder):
+                below = folder.children[part] = Folder(f"{folder.label}/{part}")
+            folder = below
+        file.label, file.folder = f"{folder.label}/{path[-1]}", folder
+        folder.children[path[-1]] = file
+
     def _find(self, path: str) -> File | Folder | None:
         found: File | Folder | None = self
         for part in posixpath.normpath(path).split("/"):
@@ -111,6 +120,16 @@ class File:
     def name(self) -> str:
         return posixpath.basename(self.label)
 
+    @property
+    def workbook(self) -> str | None:
+        """For a sheet, the name of its workbook."""
+        return None if self.sheet is None else self.label.split("/")[-2]
+
+    @property
+    def stem(self) -> str:
+        """Its name without endings. That of a sheet starts with its workbook's, since most are called Sheet1."""
+        return f"{self.workbook.partition('.')[0]} {self.name}" if self.workbook else self.name.partition(".")[0]
+
     # To recognise a format.
 
     @cached_property
@@ -122,7 +141,7 @@ class File:
             return "archive"
         if start.startswith(b"PAR1"):
             return "parquet"
-        if self.head[:512].count("\0") > 3:
+        if self.head[:_SNIFFED_CHARACTERS].count("\0") > _MOST_NULS_IN_TEXT:
             return "binary"
         return "json" if json_records.is_json(self.head) else "delimited"
 
@@ -137,7 +156,7 @@ class File:
         """Its first JSON objects; none if it is not JSON."""
         if self.kind != "json":
             return []
-        records = islice(self.records(lambda _line, _reason: None), _SAMPLE_RECORDS)
+        records = islice(self.records(ignore), _SAMPLE_RECORDS)
         return [record for _, record in records if isinstance(record, dict)]
 
     @cached_property
@@ -211,14 +230,9 @@ class File:
                     root.children[name] = replace(member, label=f"{self.label}/{name}", sheet=rows)
             return root
         for path, opener in members.items():
-            *parents, name = parts = [part for part in path.replace("\\", "/").split("/") if part.strip(".")] or ["."]
-            if not any(map(is_clutter, parts)):
-                folder = root
-                for part in parents:
-                    if not isinstance(below := folder.children.get(part), Folder):
-                        below = folder.children[part] = Folder(f"{folder.label}/{part}")
-                    folder = below
-                folder.children[name] = replace(member, label=f"{folder.label}/{name}", opener=opener, folder=folder)
+            parts = [part for part in path.replace("\\", "/").split("/") if part.strip(".")]
+            if parts and not any(map(is_clutter, parts)):
+                root.add(parts, replace(member, opener=opener))
         return root
 
     @cached_property

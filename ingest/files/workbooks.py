@@ -14,6 +14,10 @@ from ingest.files.unpack import Opener
 
 OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _EXACT_DIGITS = 15
+# The tag of a cell that holds something, with a reference such as r="B7".
+_CELL = rb"""c [^>]*?\br=["']%s["'][^>]*(?<!/)>"""
+_CELL_COLUMN = re.compile(_CELL % rb"([A-Z]+)\d+")
+_CELL_ROW = re.compile(_CELL % rb"[A-Z]+(\d{1,12})")
 
 
 def is_workbook(members: Collection[str]) -> bool:
@@ -26,12 +30,19 @@ def check_size(members: Mapping[str, Opener]) -> None:
     for name in (name for name in members if name.startswith("xl/worksheets/")):
         with members[name]() as stream:
             xml = stream.read(limits.DOCUMENT + 1)
-        cells = rb"""c [^>]*?\br=["']%s["'][^>]*(?<!/)>"""
-        letters = {match[1] for match in re.finditer(cells % rb"([A-Z]+)\d+", xml)}
-        width = max((sum((c - 64) * 26**p for p, c in enumerate(column[::-1])) for column in letters), default=0)
-        height = max((int(match[1]) for match in re.finditer(cells % rb"[A-Z]+(\d{1,12})", xml)), default=0)
+        columns = {match[1] for match in _CELL_COLUMN.finditer(xml)}
+        width = max(map(_column_number, columns), default=0)
+        height = max((int(match[1]) for match in _CELL_ROW.finditer(xml)), default=0)
         if len(xml) > limits.DOCUMENT or width * height > limits.SHEET_CELLS:
             raise UnreadableError(f"has a sheet that spans more than {limits.SHEET_CELLS:,} cells or is too large")
+
+
+def _column_number(letters: bytes) -> int:
+    """A is 1, and AA is 27."""
+    number = 0
+    for letter in letters:
+        number = number * 26 + letter - ord("A") + 1
+    return number
 
 
 def read_sheets(stream: IO[bytes], known: Collection[str]) -> Iterator[tuple[str, pa.Table]]:

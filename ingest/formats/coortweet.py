@@ -16,7 +16,7 @@ _OBJECTS = ("object_id", "url_id", "hashtag_id", "domain_id", "phash_id")
 class CooRTweet(FileReader):
     """An object may be anything, so it goes to the post's `objects`, as `object:7` or `url:7`."""
 
-    name, title = "coortweet", "CooRTweet's table of shares"
+    name = "coortweet"
     columns = ("account_id", *_POST, *_TIME, *_OBJECTS)
 
     def recognises(self, file: File) -> bool:

@@ -22,7 +22,7 @@ _TIES = {
 
 
 class Fang(FolderReader):
-    name, title = "fang", "FANG's news graph"
+    name = "fang"
 
     def recognises(self, folder: Folder) -> bool:
         graph = folder.subfolder("news_graph") or folder
@@ -38,9 +38,11 @@ class Fang(FolderReader):
                 for column, value in constants.items():
                     rows = rows.append_column(column, pa.repeat(value, len(rows)))
                 out.table("engagements", rows)
-        for name, (out.main_table, columns) in _TIES.items():
-            for rows in out.tables(graph[name], columns) if name in graph else ():
-                out.table(out.main_table, rows)
+        for name, (table, columns) in _TIES.items():
+            if ties := graph.get(name):
+                out.main_table = table
+                for rows in out.tables(ties, columns):
+                    out.table(table, rows)
         for file in graph.files():
             if percent := re.fullmatch(r"train_test_(\d+)\.json", file.name):
                 _read_split(file, f"fang-{percent[1]}", articles, out)

@@ -6,7 +6,7 @@ import pyarrow as pa
 from ingest.cells.times import unix_times
 from ingest.files.rows import LINE
 from ingest.files.tree import File
-from ingest.reader import FileReader
+from ingest.reader import TableReader
 from ingest.sink import Sink
 
 _FIELDS = {
@@ -20,12 +20,9 @@ _FIELDS = {
 }
 
 
-class Toolkit(FileReader):
-    name, title = "toolkit", "The CSV of coordination-network-toolkit"
+class Toolkit(TableReader):
+    name = "toolkit"
     columns = ("message_id", "user_id", "repost_id", "reply_id", "timestamp")
-
-    def recognises(self, file: File) -> bool:
-        return set(self.columns) <= set(file.columns)
 
     def read(self, file: File, out: Sink) -> None:
         handles = []

@@ -16,7 +16,7 @@ _SHOWN_WORDS = 8
 
 def apply_ratings(store: Store) -> list[str]:
     """Bring the labels that come from ratings in line with all stored ratings. Returns an account in sentences."""
-    judged, account = judgements(store), []
+    judged = judgements(store)
     _tie_posts_to_claims(store, judged)
     move_to_sections(store)
     values = sql(
@@ -26,10 +26,12 @@ def apply_ratings(store: Store) -> list[str]:
         judged=judged,
     )
     store.upsert("ratings", values, overwrite=True)
+    account = []
     for aspect in LABELS:
         own = sql("FROM judged WHERE topic = $aspect", {"aspect": aspect}, judged=judged)
         if len(own):
-            account += [_label(store, aspect, own), *_unmapped(aspect, own)]
+            nodes = _label(store, aspect, own)
+            account += [_outcome(aspect, own, nodes), *_unmapped(aspect, own)]
     return account
 
 
@@ -46,10 +48,14 @@ def _tie_posts_to_claims(store: Store, judged: pa.Table) -> None:
     rebuild_threads(store, store.upsert("about", about).new["post"])
 
 
-def _label(store: Store, aspect: str, judged: pa.Table) -> str:
-    """A post that is rated and not loaded gets no label: there would be nothing to learn from."""
+def _label(store: Store, aspect: str, judged: pa.Table) -> pa.Table:
+    """Write the labels of one aspect, and return the rated nodes.
+
+    A post that is rated and not loaded is `absent`, and gets no label: there would be nothing to learn from.
+    """
     table, label = LABELS[aspect]
-    origin, rated = f"{label}_origin", judged["node"].unique()
+    origin = f"{label}_origin"
+    rated = judged["node"].unique()
     own = rated.filter(pc.starts_with(rated, claim_id("")))
     claims = store.read("about", where={"article": own if table == "articles" else []})
     nodes = sql(
@@ -68,6 +74,10 @@ def _label(store: Store, aspect: str, judged: pa.Table) -> str:
         nodes=nodes,
     )
     store.upsert(table, labels, overwrite=True)
+    return nodes
+
+
+def _outcome(aspect: str, judged: pa.Table, nodes: pa.Table) -> str:
     [count] = sql(
         """SELECT count(*) AS ratings, count(*) FILTER (NOT absent) AS matched, count(*) FILTER (NOT stands) AS waiting,
                   count(*) FILTER (meaning ISNULL) AS unmapped,
@@ -78,6 +88,7 @@ def _label(store: Store, aspect: str, judged: pa.Table) -> str:
         judged=judged,
         nodes=nodes,
     ).to_pylist()
+    table, _ = LABELS[aspect]
     parts = "Ratings of {0}: {matched:,} of {ratings:,} matched, {unmapped:,} unmapped; "
     parts += "{1} labelled: {labelled:,}, conflicted: {conflicted:,}"
     parts += "; {overruled:,} keep a given label that the ratings contradict" if count["overruled"] else ""
@@ -91,6 +102,10 @@ def _unmapped(aspect: str, judged: pa.Table) -> list[str]:
            WHERE meaning ISNULL GROUP BY ALL ORDER BY count DESC, words""",
         judged=judged,
     )
-    shown = ", ".join(f"'{row['words']}' ({row['count']:,})" for row in words.slice(0, _SHOWN_WORDS).to_pylist())
+    if not len(words):
+        return []
+    shown = [f"'{row['words']}' ({row['count']:,})" for row in words[:_SHOWN_WORDS].to_pylist()]
+    if len(words) > _SHOWN_WORDS:
+        shown.append("…")
     remedy = "Load a wordings table with the columns aspect, original and value to map them."
-    return [f"Unmapped words for {aspect}: {shown}{', …' * (len(words) > _SHOWN_WORDS)}. {remedy}"] if shown else []
+    return [f"Unmapped words for {aspect}: {', '.join(shown)}. {remedy}"]

@@ -22,6 +22,14 @@ def _place(url: str) -> str:
     return re.split("[?#]", canonical_url(url) or "")[0].partition("://")[2].rstrip("/").lower()
 
 
+def enclosing_places(place: str) -> list[str]:
+    """A host and path, then ever wider ones: `a.b.example/c`, `a.b.example`, `b.example`, `example`."""
+    host, *path = place.split("/")
+    labels = host.split(".")
+    paths = ["/".join([host, *path[:end]]) for end in range(len(path), 0, -1)]
+    return paths + [".".join(labels[start:]) for start in range(len(labels))]
+
+
 def move_to_sections(store: Store, ids: pa.ChunkedArray | None = None) -> None:
     """Give these articles, or all, the longest rated host and path that each lies under in place of its domain."""
     if ids is not None and not len(ids):
@@ -34,11 +42,8 @@ def move_to_sections(store: Store, ids: pa.ChunkedArray | None = None) -> None:
     articles = articles.filter(pc.is_in(articles["source"], outlets))
     moved = {}
     for id, url, source in zip(*articles.drop_null().to_pydict().values(), strict=True):
-        host, *path = _place(url).split("/")
-        labels = host.split(".")
-        places = ["/".join([host, *path[:end]]) for end in range(len(path), 0, -1)]
-        places += [".".join(labels[start:]) for start in range(len(labels))]
-        if (section := next((place for place in places if place in sections), source)) != source:
+        section = next((place for place in enclosing_places(_place(url)) if place in sections), source)
+        if section != source:
             moved[id] = section
     if moved:
         store.upsert("articles", pa.table({"id": list(moved), "source": list(moved.values())}))

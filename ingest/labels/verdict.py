@@ -29,17 +29,21 @@ def record_verdict(
     if aspect not in CLASSES or verdict not in (*CLASSES[aspect], "undecided"):
         known = ", ".join(value for classes in CLASSES.values() for value in classes)
         raise InputError(f"'{verdict}' is no verdict here. Choose from {known}, or undecided with an aspect.")
-    (table, label), now = LABELS[aspect], at or datetime.now(UTC)
+    table, label = LABELS[aspect]
+    kind = table.removesuffix("s")
+    now = at or datetime.now(UTC)
     rater = f"{ANALYST}:{analyst}" if analyst else ANALYST
     with store.writing("record a verdict"):
         if not len(store.read(table, ["id"], {"id": [id]})):
-            raise NotFoundError(f"There is no {table[:-1]} '{id}'. Check its id.")
+            raise NotFoundError(f"There is no {kind} '{id}'. Check its id.")
         rating = {
             "id": f"{rater}:{aspect}:{now.isoformat()}:{blake2b(id.encode(), digest_size=8).hexdigest()}",
             "rater": rater,
             "aspect": aspect,
             "original": verdict,
+            "rated_at": now,
+            kind: id,
         }
-        store.upsert("ratings", pa.Table.from_pylist([rating | {"rated_at": now, table[:-1]: id}]))
+        store.upsert("ratings", pa.Table.from_pylist([rating]))
         apply_ratings(store)
         return store.read(table, [label], {"id": [id]})[label][0].as_py()

@@ -2,12 +2,9 @@
 
 import re
 
-CLASSES = {
-    "veracity": ("fake", "real", "unverified"),
-    "factuality": ("low", "mixed", "high"),
-    "bias": ("left", "center", "right"),
-    "account": ("malicious", "benign"),
-}
+from graphdb.schema import ACCOUNT_LABELS, BIASES, FACTUALITIES, VERACITIES
+
+CLASSES = {"veracity": VERACITIES, "factuality": FACTUALITIES, "bias": BIASES, "account": ACCOUNT_LABELS}
 NEITHER = "neither"
 """Understood, and in no class: half true, satire, or political slant where reliability is asked."""
 

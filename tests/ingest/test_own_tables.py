@@ -1,7 +1,9 @@
 """Tables as analysts type them, and type them again."""
 
 from datetime import UTC, datetime
+from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from graphdb.errors import InputError
@@ -124,3 +126,25 @@ def test_a_corrected_rating_replaces_its_undated_self_and_no_other(load, rows, n
         ("b.example", None, None),
         ("c.example", "low", None),
     ]
+
+
+def test_two_workbooks_of_ratings_are_two_raters(store, rows, tmp_path):
+    for desk, rating in (("north", "low"), ("south", "high")):
+        pd.DataFrame({"domain": ["a.example"], "rating": [rating]}).to_excel(tmp_path / f"{desk}.xlsx", index=False)
+        load_files(store, [tmp_path / f"{desk}.xlsx"])
+    assert rows("ratings", "rater value") == [("north Sheet1", "low"), ("south Sheet1", "high")]
+    assert rows("sources", "factuality") == [None]
+
+
+def test_the_rejected_rows_of_a_sheet_keep_the_name_of_their_table(store, rows, tmp_path):
+    sheet = pd.DataFrame({"Tweet ID": ["1", "2"], "Author": ["ann", "bob"], "Date": ["2024-01-31", "someday"]})
+    sheet.to_excel(tmp_path / "posts.xlsx", index=False)
+    copy = Path(load_files(store, [tmp_path / "posts.xlsx"]).rows()[0]["rejected_to"])
+    copy.write_text(copy.read_text().replace(",someday", ",2024-02-01"))
+    load_files(store, [copy])
+    assert rows("posts", "id user") == [("1", "ann"), ("2", "bob")]
+
+
+def test_a_filter_of_another_format_is_not_ignored_in_silence(load):
+    [warning] = load("posts.csv", "id,user\n1,ann\n", settings={"since": "2024-01-31"}).warnings
+    assert warning == "--set since has no effect on these files. It is a setting of: reddit."

@@ -12,7 +12,7 @@ _POST, _REPOST, _FOLLOW = "app.bsky.feed.post", "app.bsky.feed.repost", "app.bsk
 class Jetstream(RecordReader):
     """A post is dated by the relay, since its author's client can claim any time."""
 
-    name, title = "jetstream", "Bluesky's Jetstream"
+    name = "jetstream"
 
     def recognises_record(self, record: Cells) -> bool:
         return {"did", "time_us", "kind"} <= record.keys()
@@ -40,7 +40,9 @@ class Jetstream(RecordReader):
 
 
 class BlueskyViews(Mentioning, RecordReader):
-    name, title = "bluesky", "Bluesky's API: searches, feeds and threads"
+    """Bluesky's API: searches, feeds and threads."""
+
+    name = "bluesky"
 
     def recognises_record(self, record: Cells) -> bool:
         item = record.get("posts") or record.get("feed") or record.get("thread") or record

@@ -1,25 +1,28 @@
 """Mastodon's statuses: timelines, an account's posts and the context of a thread."""
 
-from collections.abc import Iterator
+from contextlib import suppress
 from html.parser import HTMLParser
+from typing import Any
 from urllib.parse import urlsplit
 
+from ingest.files.rows import ignore
 from ingest.files.tree import File
-from ingest.formats.platforms.common import PRIVATE, Cells, Mentions, wants_private
+from ingest.formats.platforms.common import PRIVATE, Cells, Mentioning, wants_private
 from ingest.options import Options
 from ingest.reader import FileReader
-from ingest.sink import Sink
+from ingest.sink import RECORD_FAULTS, Sink
+
+_LISTS = ("ancestors", "descendants", "statuses")
 
 
-class Mastodon(FileReader):
+class Mastodon(Mentioning, FileReader):
     """A status is named by its global `uri`. A reply names its parent by an id that only one server knows."""
 
-    name, title = "mastodon", "Mastodon's API"
+    name = "mastodon"
     settings = PRIVATE
 
     def __init__(self, options: Options) -> None:
         super().__init__(options)
-        self._mentions = Mentions()
         self._uris: dict[str, str] = {}
         self._local_names: dict[str, str] = {}
         self._server: str | None = None
@@ -29,12 +32,11 @@ class Mastodon(FileReader):
         return any(isinstance(s, dict) and marks <= s.keys() for record in file.sample for s in _statuses(record))
 
     def read(self, file: File, out: Sink) -> None:
-        for _, record in file.records(lambda _line, _reason: None):
+        for _, record in file.records(ignore):
             for status in _statuses(record):
-                try:
+                # The second pass rejects a faulty one.
+                with suppress(*RECORD_FAULTS):
                     self._survey(status)
-                except (LookupError, TypeError, AttributeError, ValueError):
-                    continue  # The second pass rejects it.
         for record in out.records(file):
             for status in _statuses(record):
                 with out.guard:
@@ -86,13 +88,10 @@ class Mastodon(FileReader):
         return f"mastodon:{self._server or 'unknown'}:{id}"
 
 
-def _statuses(record: Cells) -> Iterator[Cells]:
-    lists = (
-        [record[name] for name in ("ancestors", "descendants", "statuses") if name in record]
-        if isinstance(record, dict)
-        else []
-    )
-    yield from (status for found in lists if isinstance(found, list) for status in found) if lists else [record]
+def _statuses(record: Any) -> list[Cells]:
+    """Those that a context or a search lists, or else the record itself."""
+    lists = [record[name] for name in _LISTS if name in record] if isinstance(record, dict) else []
+    return [status for found in lists if isinstance(found, list) for status in found] if lists else [record]
 
 
 class _Content(HTMLParser):

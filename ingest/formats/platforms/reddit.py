@@ -16,7 +16,7 @@ _LINK = re.compile(r"https?://(?:[^\s<>()\[\]\"]|\([^\s<>()]*\))+")
 
 
 class Reddit(RecordReader):
-    name, title = "reddit", "Reddit's dumps and API listings"
+    name = "reddit"
     settings = {  # noqa: RUF012
         "subreddits": "Load only these subreddits, with commas between them",
         "domains": "Load only posts that link to these domains",
@@ -47,7 +47,8 @@ class Reddit(RecordReader):
                 out.skip("posts outside the filters")
 
     def _wants(self, item: Cells) -> bool:
-        subreddits, skipped, (since, until) = self._lists["subreddits"], self._lists["skip_authors"], self._period
+        subreddits, skipped = self._lists["subreddits"], self._lists["skip_authors"]
+        since, until = self._period
         return (
             (not subreddits or item["subreddit"].lower() in subreddits)
             and not (skipped and (item.get("author") or "").lower() in skipped)

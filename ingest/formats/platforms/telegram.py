@@ -1,6 +1,7 @@
 """Telegram Desktop's `result.json`: one chat, or a whole account."""
 
 from hashlib import blake2b
+from string import ascii_lowercase
 
 from ingest.formats.platforms.common import PRIVATE, Cells, Mentioning, wants_private
 from ingest.reader import RecordReader
@@ -8,7 +9,7 @@ from ingest.sink import Sink
 
 
 class Telegram(Mentioning, RecordReader):
-    name, title = "telegram", "Telegram Desktop's export"
+    name = "telegram"
     settings = PRIVATE
 
     def recognises_record(self, record: Cells) -> bool:
@@ -31,12 +32,14 @@ class Telegram(Mentioning, RecordReader):
     def _read_message(self, chat: Cells, message: Cells, out: Sink) -> None:
         id, content = f"telegram:{chat['id']}:{message['id']}", _content(message["text"])
         if (sender := str(message.get("from_id") or "")).isdecimal():
-            sender = f"{'channel' if sender == str(chat['id']) and 'channel' in chat['type'] else 'user'}{sender}"
+            # Old exports leave out the prefix.
+            is_channel = sender == str(chat["id"]) and "channel" in chat["type"]
+            sender = f"channel{sender}" if is_channel else f"user{sender}"
         user = f"telegram:{sender}" if sender else None
         self._mentions.give("users", {"id": user, "handle": message.get("from")}, out)
         post = {"id": id, "user": user, "created_at": message.get("date_unixtime") or message["date"]} | content
         if parent := message.get("reply_to_message_id"):
-            peer = str(message.get("reply_to_peer_id", chat["id"])).lstrip("abcdefghijklmnopqrstuvwxyz")
+            peer = str(message.get("reply_to_peer_id", chat["id"])).lstrip(ascii_lowercase)
             post["reply_to"] = f"telegram:{peer}:{parent}"
         if "forwarded_from" in message:
             # The export names no original, so one is inferred: the same words from the same name.

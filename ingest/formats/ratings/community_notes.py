@@ -25,7 +25,7 @@ class _NotesTable(TableReader):
 class Notes(_NotesTable):
     """A note judges the post, and not what the post links to. It is one person's opinion until rated helpful."""
 
-    name, title = "community-notes", "X's Community Notes"
+    name = "community-notes"
     columns = ("noteid", "tweetid", "classification", "summary")
 
     def read(self, file: File, out: Sink) -> None:
@@ -45,7 +45,9 @@ class Notes(_NotesTable):
 
 
 class NoteStatuses(_NotesTable):
-    name, title = "community-note-status", "The status history of Community Notes"
+    """The status history of Community Notes."""
+
+    name = "community-note-status"
     columns = ("noteid", "currentstatus")
 
     def read(self, file: File, out: Sink) -> None:
@@ -56,7 +58,9 @@ class NoteStatuses(_NotesTable):
 
 
 class NoteVotes(_NotesTable):
-    name, title = "community-note-votes", "Votes on Community Notes, which are counted and left out"
+    """Votes on Community Notes, which are counted and left out."""
+
+    name = "community-note-votes"
     columns = ("noteid", "helpfulnesslevel")
 
     def read(self, file: File, out: Sink) -> None:

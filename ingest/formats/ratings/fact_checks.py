@@ -11,35 +11,32 @@ from ingest.urls import article_url, canonical_url, source_of
 
 
 class ClaimReview(RecordReader):
-    name, title, table = "claimreview", "Fact-checks as ClaimReview", "ratings"
+    """Fact-checks as ClaimReview."""
+
+    name = "claimreview"
+    table = "ratings"
 
     def recognises_record(self, record: Cells) -> bool:
         return any(_reviews(record))
 
     def read_record(self, record: Cells, out: Sink) -> None:
         reviews = list(_reviews(record))
-        out.skip("blocks without a review", not reviews)
+        if not reviews:
+            out.skip("blocks without a review")
         for review in reviews:
             with out.guard:
-                url, authors = review.get("url"), _listed(review.get("author"))
-                verdict: Cells = next(iter(_listed(review.get("reviewRating"))), {})
-                names = (author.get("name") if isinstance(author, dict) else author for author in authors)
-                rating = {"rater": source_of(url or "") or next(names, None), "claim": review.get("claimReviewed")}
-                rating |= {
-                    "original": verdict.get("alternateName"),
-                    "rated_at": review.get("datePublished"),
-                    "url": url,
-                }
+                rating = _rating(review)
                 places: list[str | None] = [*_appearances(review)]
                 for place in places or [None]:
-                    article = place and _article(place, url, out)
-                    out.row("ratings", aspect="veracity", subject=place, article=article, **rating)
+                    article = place and _article(place, rating["url"], out)
+                    out.row("ratings", subject=place, article=article, **rating)
 
 
 class GoogleFactCheck(RecordReader):
     """It never says where a claim appeared, so its reviews are kept and label nothing."""
 
-    name, title, table = "google-fact-check", "Google's Fact Check API", "ratings"
+    name = "google-fact-check"
+    table = "ratings"
 
     def recognises_record(self, record: Cells) -> bool:
         return any(
@@ -69,6 +66,20 @@ def _reviews(block: Any) -> Iterator[Cells]:
             yield item
         elif isinstance(item, dict):
             waiting += [item[name] for name in ("@graph", "dataFeedElement", "item") if name in item]
+
+
+def _rating(review: Cells) -> Cells:
+    url = review.get("url")
+    verdict: Cells = next(iter(_listed(review.get("reviewRating"))), {})
+    names = (author.get("name") if isinstance(author, dict) else author for author in _listed(review.get("author")))
+    return {
+        "aspect": "veracity",
+        "rater": source_of(url or "") or next(names, None),
+        "claim": review.get("claimReviewed"),
+        "original": verdict.get("alternateName"),
+        "rated_at": review.get("datePublished"),
+        "url": url,
+    }
 
 
 def _appearances(review: Cells) -> list[str]:

@@ -3,7 +3,8 @@
 import pyarrow as pa
 
 from graphdb.errors import InputError
-from ingest.cells.column import Dialect, trimmed
+from graphdb.schema import FACTUALITIES
+from ingest.cells.column import Dialect, one_array, trimmed
 from ingest.cells.numbers import floats
 from ingest.files.rows import LINE, column_name
 from ingest.files.tree import File
@@ -22,11 +23,11 @@ _FACTUALITY = {
 _BIAS = ("bias", "mbfc_bias")
 _SCORES = ("pc1", "score", "credibility_score", "reliability_score")
 _SIGNS = {"-1": "low", "0": "mixed", "1": "high"}
-_THIRDS = ("low", "mixed", "high")
 
 
 class SourceList(FileReader):
-    name, title, table = "source-ratings", "A list of rated outlets", "ratings"
+    name = "source-ratings"
+    table = "ratings"
     columns = (*_DOMAINS, *_FACTUALITY, *_BIAS, *_SCORES)
     settings = {  # noqa: RUF012
         "rating_column": "The column that holds each outlet's rating",
@@ -53,34 +54,37 @@ class SourceList(FileReader):
         if "rating_column" in settings and not column:
             raise InputError(f"{file.label} has no column '{settings['rating_column']}'. Name one of its own.")
         domain = next(name for name in _DOMAINS if name in file.columns)
-        scored = column in _SCORES or "scale" in settings
         bias = None if column == "pc1" else next((name for name in _BIAS if name in file.columns), None)
-        known = "OpenSources" if "2nd_type" in file.columns else _FACTUALITY.get(column or "")
-        rater = settings.get("rater") or known or file.name.partition(".")[0]
+        publisher = "OpenSources" if "2nd_type" in file.columns else _FACTUALITY.get(column or "")
+        rater = settings.get("rater") or publisher or file.stem
         # Copies of a published list come in any order.
-        out.corrects = rater != known
+        out.corrects = rater != publisher
         dialect = Dialect(self.options, file.label)
         for rows in out.tables(file):
-            scores = (
-                floats(trimmed(rows[column].combine_chunks().cast(pa.string())), dialect).to_pylist()
-                if scored and column
-                else None
-            )
+            scores = None
+            if column and (column in _SCORES or "scale" in settings):
+                scores = floats(trimmed(one_array(rows[column]).cast(pa.string())), dialect).to_pylist()
             for place, row in enumerate(rows.to_pylist()):
                 out.at(file, row[LINE])
                 if not (subject := str(row[domain] or "").strip()):
                     out.skip("rows that name no outlet")
                     continue
-                cells: dict = {"subject": subject, "source": rated_source(subject), "rater": row.get("rater") or rater}
-                cells["rated_at"] = row.get("rated_at") or settings.get("rated_at")
-                judged = [(a, row[c]) for a, c in (("factuality", column), ("bias", bias)) if c and row[c] is not None]
-                out.skip("rows without a rating", not judged)
-                for aspect, original in judged:
-                    if scores and aspect == "factuality":
-                        self._give_score(cells, scores[place], out)
-                    else:
-                        value = _SIGNS.get(str(original)) if column == "reliability_label" else None
-                        out.row("ratings", **cells, aspect=aspect, original=str(original), value=value)
+                cells = {
+                    "subject": subject,
+                    "source": rated_source(subject),
+                    "rater": row.get("rater") or rater,
+                    "rated_at": row.get("rated_at") or settings.get("rated_at"),
+                }
+                rating, leaning = row.get(column), row.get(bias)
+                if rating is None and leaning is None:
+                    out.skip("rows without a rating")
+                if rating is not None and scores:
+                    self._give_score(cells, scores[place], out)
+                elif rating is not None:
+                    value = _SIGNS.get(str(rating)) if column == "reliability_label" else None
+                    out.row("ratings", **cells, aspect="factuality", original=str(rating), value=value)
+                if leaning is not None:
+                    out.row("ratings", **cells, aspect="bias", original=str(leaning))
 
     def _give_score(self, cells: dict, score: float | None, out: Sink) -> None:
         """The thirds of the scale are low, mixed and high."""
@@ -93,5 +97,5 @@ class SourceList(FileReader):
         if share is None or not 0 <= share <= 1:
             out.reject(f"has no score on the scale {scale}; name its own with --set scale=WORST:BEST")
         else:
-            value = _THIRDS[min(int(3 * share), 2)]
+            value = FACTUALITIES[min(int(3 * share), 2)]
             out.row("ratings", **cells, aspect="factuality", original=f"{score:g} on {scale}", value=value)

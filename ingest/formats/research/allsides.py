@@ -11,7 +11,10 @@ from ingest.urls import source_of
 
 
 class AllSides(FileReader):
-    name, title, table = "allsides", "Articles rated by AllSides, one on each line", "articles"
+    """Articles rated by AllSides, one on each line."""
+
+    name = "allsides"
+    table = "articles"
 
     def recognises(self, file: File) -> bool:
         return _holds_articles(file)
@@ -21,7 +24,10 @@ class AllSides(FileReader):
 
 
 class AllSidesRelease(FolderReader):
-    name, title, table = "allsides-release", "Articles rated by AllSides, one in each file", "articles"
+    """Articles rated by AllSides, one in each file."""
+
+    name = "allsides-release"
+    table = "articles"
 
     def recognises(self, folder: Folder) -> bool:
         return folder.name == "jsons" and any(map(_holds_articles, folder.files()[:1]))

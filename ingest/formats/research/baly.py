@@ -31,7 +31,10 @@ def _choose_corpus(present: list[str], out: Sink) -> str:
 
 
 class BalyOutlets(FolderReader):
-    name, title, table = "baly", "Baly et al.'s outlets, with folds and features", "sources"
+    """Baly et al.'s outlets, with folds and features."""
+
+    name = "baly"
+    table = "sources"
     columns = ("source_url", _KEY, "fact", "bias")
     settings = _SETTINGS
 
@@ -43,24 +46,9 @@ class BalyOutlets(FolderReader):
         corpus = _choose_corpus(list(corpora), out)
         ids = _read_outlets(corpora[corpus], out)
         if splits := _part(folder, corpus, "splits.json"):
-            out.main_table = "splits"
-            for folds in out.records(splits):
-                with out.guard:
-                    for fold, parts in folds.items():
-                        for part, keys in parts.items():
-                            for key in filter(ids.__contains__, keys):
-                                out.row("splits", scheme=corpus, fold=fold, item=ids[key], part=part)
-        out.main_table = "features"
+            _read_folds(splits, corpus, ids, out)
         for file in _feature_files(folder, corpus):
-            channel = file.name.partition(".")[0]
-            for key, vector in _vectors(file, out):
-                if key not in ids:
-                    out.skip("vectors of outlets outside the corpus")
-                # The release writes zeros for a source that is absent; a flag's zero is a value.
-                elif len(vector) > 2 and not any(vector) and channel != "url_structure":
-                    out.skip("vectors of zeros, which stand for an absent channel")
-                else:
-                    out.row("features", node=ids[key], channel=channel, vector=vector)
+            _read_features(file, ids, out)
 
 
 def _part(folder: Folder, corpus: str, name: str) -> File | None:
@@ -87,6 +75,28 @@ def _read_outlets(file: File, out: Sink) -> dict[str, str]:
     return ids
 
 
+def _read_folds(file: File, scheme: str, ids: dict[str, str], out: Sink) -> None:
+    out.main_table = "splits"
+    for folds in out.records(file):
+        with out.guard:
+            for fold, parts in folds.items():
+                for part, keys in parts.items():
+                    for item in (ids[key] for key in keys if key in ids):
+                        out.row("splits", scheme=scheme, fold=fold, item=item, part=part)
+
+
+def _read_features(file: File, ids: dict[str, str], out: Sink) -> None:
+    out.main_table = "features"
+    for key, vector in _vectors(file, out):
+        if key not in ids:
+            out.skip("vectors of outlets outside the corpus")
+        # The release writes zeros for a source that is absent; a flag's zero is a value.
+        elif len(vector) > 2 and not any(vector) and file.stem != "url_structure":
+            out.skip("vectors of zeros, which stand for an absent channel")
+        else:
+            out.row("features", node=ids[key], channel=file.stem, vector=vector)
+
+
 def _feature_files(folder: Folder, corpus: str) -> Iterator[File]:
     """JSON and CSV alone: the first release's pickled arrays are never opened."""
     archives = [file.contents for file in folder.files() if file.name.startswith("features") and file.kind == "archive"]
@@ -109,7 +119,10 @@ def _vectors(file: File, out: Sink) -> Iterator[tuple[str, list[float]]]:
 
 
 class AudienceGraph(FolderReader):
-    name, title, table = "audience-graph", "The audience overlap of Baly et al.'s outlets", "audiences"
+    """The audience overlap of Baly et al.'s outlets."""
+
+    name = "audience-graph"
+    table = "audiences"
     columns = ("site", "alexa_rank")
     settings = _SETTINGS
 
@@ -130,16 +143,21 @@ class AudienceGraph(FolderReader):
         out.main_table = "features"
         if traffic := folder.get("node_features.csv"):
             _read_traffic(traffic, out)
-        for file in (file for file in files if file.name.endswith("referral_sites.json")):
-            for panels in out.records(file):
-                with out.guard:
-                    # A panel lists similar sites, each with the number of sites that send it visitors.
-                    for outlet, panel in panels.items():
-                        for site in {site for site, _ in panel} - {outlet}:
-                            out.row("audiences", source=outlet, target=site)
-                    counts = {site: count for panel in panels.values() for site, count in panel if count != "--"}
-                    for site, count in counts.items():
-                        out.row("features", node=site, channel="alexa_referral_sites", vector=[_count(count)])
+        for file in files:
+            if file.name.endswith("referral_sites.json"):
+                _read_referrals(file, out)
+
+
+def _read_referrals(file: File, out: Sink) -> None:
+    """An outlet's panel lists similar sites, each with the number of sites that send it visitors."""
+    for panels in out.records(file):
+        with out.guard:
+            for outlet, panel in panels.items():
+                for site in {site for site, _ in panel} - {outlet}:
+                    out.row("audiences", source=outlet, target=site)
+            counts = {site: count for panel in panels.values() for site, count in panel if count != "--"}
+            for site, count in counts.items():
+                out.row("features", node=site, channel="alexa_referral_sites", vector=[_count(count)])
 
 
 def _read_traffic(file: File, out: Sink) -> None:

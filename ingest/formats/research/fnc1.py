@@ -11,7 +11,8 @@ _PARTS = {"train": "train", "competition_test": "test"}
 
 
 class Fnc1(FolderReader):
-    name, title, table = "fnc1", "The Fake News Challenge, stage 1", "pairs"
+    name = "fnc1"
+    table = "pairs"
     columns = ("headline", "body_id", "stance", "articlebody")
 
     def recognises(self, folder: Folder) -> bool:

@@ -11,7 +11,7 @@ _LABELS = {"1": "malicious", "0": "benign"}
 
 
 class IoRetweets(TableReader):
-    name, title = "io-retweets", "Retweet logs of information operations"
+    name = "io-retweets"
     columns = ("campaign", "is_io", "object_id", "account_id", "timestamp")
 
     def read(self, file: File, out: Sink) -> None:

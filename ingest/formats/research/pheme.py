@@ -24,7 +24,7 @@ _OPPOSITES = {"support": "deny", "deny": "support"}
 
 
 class Pheme(FolderReader):
-    name, title = "pheme", "PHEME: five events, nine events or the rumour scheme"
+    name = "pheme"
 
     def recognises(self, folder: Folder) -> bool:
         return any(is_thread(thread) for group in _groups(folder) for thread in group.folders()[:1])

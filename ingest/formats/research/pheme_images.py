@@ -10,12 +10,13 @@ from ingest.sink import Sink
 class PhemeImages(TableReader):
     """Its ids are PHEME's, so the threads join the pictures in whichever order they are loaded."""
 
-    name, title, table = "pheme-images", "PHEME's source posts with pictures", "articles"
+    name = "pheme-images"
+    table = "articles"
     columns = ("tweet_id", "event", "label", "mfan_split", "image", "text")
 
     def read(self, file: File, out: Sink) -> None:
         for row in out.rows(file):
-            if not (row["tweet_id"] or "").isdecimal():
+            if not str(row["tweet_id"]).isdecimal():
                 out.reject(f"has tweet_id '{row['tweet_id'] or ''}', which is no id; export the column as text")
                 continue
             post = f"x:{row['tweet_id']}"

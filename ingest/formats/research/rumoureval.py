@@ -50,21 +50,27 @@ class _RumourEval(FolderReader):
                 yield from self._parts(part.contents)
 
     def _read_keys(self, files: set[File], out: Sink) -> tuple[dict[str, str], dict[str, str], dict[str, str]]:
+        """The veracity of threads, the stance of posts, and the part of the split of both."""
         veracities, stances, split = dict[str, str](), dict[str, str](), dict[str, str]()
         for pattern, part in self.keys.items():
             for file in (file for file in files if re.fullmatch(pattern, file.name, re.IGNORECASE)):
                 with out.guard:
-                    key = document(file, out)
-                    for labels in (
-                        (key["subtaskaenglish"], key["subtaskbenglish"]) if "subtaskaenglish" in key else [key]
-                    ):
-                        for id, label in labels.items():
-                            (veracities if label in _VERACITIES else stances)[id], split[id] = label, part
+                    for id, label in _labels(document(file, out)):
+                        (veracities if label in _VERACITIES else stances)[id] = label
+                        split[id] = part
         return veracities, stances, split
 
 
+def _labels(key: dict) -> list[tuple[str, str]]:
+    """A key of 2019 holds both subtasks, and one of 2017 a single one."""
+    subtasks = [key["subtaskaenglish"], key["subtaskbenglish"]] if "subtaskaenglish" in key else [key]
+    return [labelled for subtask in subtasks for labelled in subtask.items()]
+
+
 class RumourEval2017(_RumourEval):
-    name, title = "rumoureval2017", "RumourEval 2017"
+    """RumourEval 2017."""
+
+    name = "rumoureval2017"
     parts = "semeval2017-task8-"
     keys: ClassVar = {
         r"rumoureval-subtask[AB]-train\.json": "train",
@@ -74,6 +80,8 @@ class RumourEval2017(_RumourEval):
 
 
 class RumourEval2019(_RumourEval):
-    name, title = "rumoureval2019", "RumourEval 2019"
+    """RumourEval 2019."""
+
+    name = "rumoureval2019"
     parts = "rumoureval-2019-t"
     keys: ClassVar = {r"train-key\.json": "train", r"dev-key\.json": "validation", r"final-eval-key\.json": "test"}

@@ -20,7 +20,7 @@ Node = tuple[str, ...]
 
 
 class Twitter15(FolderReader):
-    name, title = "twitter15", "Twitter15 and Twitter16"
+    name = "twitter15"
 
     def recognises(self, folder: Folder) -> bool:
         return all(name in folder for name in ("label.txt", "source_tweets.txt", "tree"))
@@ -32,11 +32,13 @@ class Twitter15(FolderReader):
             out.at(folder["label.txt"], number)
             with out.guard:
                 label, tree = line.split(":")
-                start, file, rumour = time_in_id(tree), folder.get(f"tree/{tree}.txt"), label != "non-rumor"
-                out.row("articles", id=claim_id(f"x:{tree}"), rumour=rumour, label=label if rumour else None)
+                article, start = claim_id(f"x:{tree}"), time_in_id(tree)
+                rumour = label != "non-rumor"
+                out.row("articles", id=article, rumour=rumour, label=label if rumour else None)
+                file = folder.get(f"tree/{tree}.txt")
                 root, parents = _read_tree(file, out) if file else (None, {})
                 source = {"user": root and f"x:{root[0]}", "text": texts.get(tree), "created_at": start}
-                out.row("posts", id=f"x:{tree}", **source, article=claim_id(f"x:{tree}"))
+                out.row("posts", id=f"x:{tree}", **source, article=article)
                 responses += _responses(tree, root, parents, start)
             if len(responses) > _BATCH_ROWS:
                 _give(responses, out)
@@ -56,7 +58,8 @@ def _read_tree(file: File, out: Sink) -> tuple[Node | None, dict[Node, Node]]:
             out.at(file, number)
             out.reject("is not an edge between two triples")
             continue
-        parent, child, edges = edge.group(1, 2, 3), edge.group(4, 5, 6), edges + 1
+        edges += 1
+        parent, child = edge.group(1, 2, 3), edge.group(4, 5, 6)
         if parent[0] == "ROOT":
             root = child
         elif parent != child:
@@ -73,8 +76,9 @@ def _responses(tree: str, root: Node | None, parents: dict[Node, Node], start: f
     rows, article = [], claim_id(f"x:{tree}")
     for node, parent in parents.items():
         user, post, minutes = node
-        links = (id(parent), None) if post in (tree, parent[1], root and root[1]) else (None, id(parent))
-        rows.append((id(node), f"x:{user}", start and start + 60 * float(minutes), *links, article))
+        is_repost = post in (tree, parent[1], root and root[1])
+        repost_of, reply_to = (id(parent), None) if is_repost else (None, id(parent))
+        rows.append((id(node), f"x:{user}", start and start + 60 * float(minutes), repost_of, reply_to, article))
     return rows
 
 

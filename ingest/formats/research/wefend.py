@@ -12,7 +12,8 @@ _LABELS = {"0": "real", "1": "fake"}
 
 
 class WeFend(TableReader):
-    name, title, table = "wefend", "WeFEND's articles and reports", "articles"
+    name = "wefend"
+    table = "articles"
     columns = ("title", "news_url", "report_content")
 
     def read(self, file: File, out: Sink) -> None:
@@ -23,8 +24,8 @@ class WeFend(TableReader):
                 continue
             # The release misspells the column.
             account = row.get("ofiicial_account_name") or row.get("official_account_name")
-            article, label = f"wechat:{_digest(name)}", str(row.get("label") or "").strip().removesuffix(".0")
-            label = "0" if row.get("label") == 0 else label
+            article = f"wechat:{_digest(name)}"
+            label = "" if row.get("label") is None else str(row["label"]).strip().removesuffix(".0")
             cells = {"title": row["title"], "url": row["news_url"], "source": account and f"wechat:{account}"}
             out.row("articles", id=article, **cells, label=_LABELS.get(label, label))
             if part and label:

@@ -22,7 +22,7 @@ _BATCH_ROWS = 100_000
 class WeiboCed(FolderReader):
     """Reads the release's file for each post, or the same merged into `posts.jsonl` and `reposts.csv`."""
 
-    name, title = "weibo-ced", "Weibo rumours (CED)"
+    name = "weibo-ced"
     columns = (*_RESPONSE_COLUMNS, "mfan_split")
 
     def recognises(self, folder: Folder) -> bool:
@@ -101,7 +101,8 @@ def _give_responses(rows: pa.Table, out: Sink) -> None:
 
 def _read_split(file: File, out: Sink) -> None:
     """A row that lists several posts with one text takes the first that no earlier row took."""
-    out.main_table, taken = "splits", set[str]()
+    out.main_table = "splits"
+    taken: set[str] = set()
     for row in out.rows(file):
         with out.guard:
             if mid := next((mid for mid in row["mid"].split("|") if mid not in taken), None):

@@ -11,7 +11,9 @@ from ingest.sink import Sink
 
 
 class TwarcCsv(TableReader):
-    name, title = "twarc-csv", "The CSV that twarc2 makes of X's API v2"
+    """The CSV that twarc2 makes of X's API v2."""
+
+    name = "twarc-csv"
     columns = ("id", "author_id", "text", "referenced_tweets.retweeted.id")
 
     def read(self, file: File, out: Sink) -> None:
@@ -60,7 +62,9 @@ def _author(row: Cells) -> Cells:
 
 
 class FourCatCsv(TableReader):
-    name, title = "4cat-csv", "4CAT's CSV of X posts"
+    """4CAT's CSV of X posts."""
+
+    name = "4cat-csv"
     columns = ("id", "thread_id", "body", "author_id", "unix_timestamp", "is_retweet")
 
     def read(self, file: File, out: Sink) -> None:

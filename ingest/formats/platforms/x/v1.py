@@ -46,7 +46,7 @@ class _Status(_Body, total=False):
 
 
 class XV1(Mentioning, RecordReader):
-    name, title = "x-v1", "X's API v1.1: lines, an array or search results"
+    name = "x-v1"
     shape = _Status
 
     def recognises_record(self, record: Cells) -> bool:

@@ -7,7 +7,7 @@ from ingest.sink import Sink
 
 
 class XV2(Mentioning, RecordReader):
-    name, title = "x-v2", "X's API v2: pages, a stream or flattened posts"
+    name = "x-v2"
 
     def recognises_record(self, record: Cells) -> bool:
         data = record.get("data", record)
@@ -50,7 +50,9 @@ class XV2(Mentioning, RecordReader):
         if author := tweet.get("author"):
             self._give_user(author, out)
         for kind, parent in parents.items():
-            whole = parent if "text" in parent else None if embedded else included.get(parent["id"])
+            # A flattened post holds its parents. In a page they are among the included posts, followed one step only.
+            on_page = None if embedded else included.get(parent["id"])
+            whole = parent if "text" in parent else on_page
             if whole:
                 cells = self._post(whole, included, out, embedded=True)
                 self._mentions.give("posts", cells, out)

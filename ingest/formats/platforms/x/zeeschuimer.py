@@ -12,7 +12,7 @@ from ingest.sink import Sink
 
 
 class Zeeschuimer(Mentioning, RecordReader):
-    name, title = "zeeschuimer", "X as captured by Zeeschuimer, or 4CAT's NDJSON of that"
+    name = "zeeschuimer"
     rank = -1
 
     def recognises_record(self, record: Cells) -> bool:
