@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from analytics.coordination.arrays import first_of_each
+from analytics.arrays import first_of_each
 from analytics.coordination.shares import Shares
 
 FALSE_DISCOVERY_RATE = 0.05
@@ -13,8 +13,10 @@ PUNCTUALITIES = (0.7, 0.95)
 
 _OCCASION_SECONDS = 120
 _ANYWAY = 10
+"""A share counts half where its account had one chance in so many of sharing that item anyway."""
 _FLARE_SECONDS = 7_200
-_KEEN_MEDIAN_SECONDS, _USUAL_MEDIAN_SECONDS = 180, 3_600
+_KEEN_MEDIAN_SECONDS = 180
+_USUAL_MEDIAN_SECONDS = 3_600
 
 
 def occasions(times: np.ndarray, window: int) -> np.ndarray:
@@ -34,8 +36,12 @@ def keen_share(shares: Shares, items: np.ndarray, starts: np.ndarray, ends: np.n
     Such an audience is quickest just after a post appears, and thins out with a long tail.
     """
     median = np.where(shares.seen_born[items], _KEEN_MEDIAN_SECONDS, _USUAL_MEDIAN_SECONDS)
-    young, old = (np.maximum(times - shares.born[items], 0) for times in (starts, ends))
-    return old / (old + median) - young / (young + median)
+
+    def part_by(times: np.ndarray) -> np.ndarray:
+        age = np.maximum(times - shares.born[items], 0)
+        return age / (age + median)
+
+    return part_by(ends) - part_by(starts)
 
 
 def least_share(seconds: np.ndarray | int, lifespan: np.ndarray | int = 0) -> np.ndarray:

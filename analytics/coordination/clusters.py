@@ -9,6 +9,7 @@ import pyarrow as pa
 from analytics.coordination.groups import find_groups
 from analytics.coordination.membership import Verdict
 from analytics.coordination.shares import Shares
+from analytics.coordination.ties import strongest_ties
 from graphdb.graph import Graph
 from graphdb.memory import release_memory
 from graphdb.progress import step
@@ -19,7 +20,7 @@ WINDOWS = (10, 40, 160, 640)
 """Seconds. Each is searched, so that a tight ring stands out of a crowd and a slow one is still found."""
 
 _TABLES = ("clusters", "members", "cluster_shares", "ties")
-_TIES_KEPT, _PARTNERS_COMPARED = 5, 50
+_HALF_A_MINUTE = 30
 
 
 def find_clusters(graph: Graph, windows: Sequence[int] = WINDOWS) -> dict[str, pa.Table]:
@@ -29,7 +30,7 @@ def find_clusters(graph: Graph, windows: Sequence[int] = WINDOWS) -> dict[str, p
     release_memory()
     if not ((shares.time + shares.origin) % 60).any():
         # Times are in whole minutes, so a shorter window would take a minute's shares for one second's.
-        windows = sorted({max(window, 30) for window in windows})
+        windows = sorted({max(window, _HALF_A_MINUTE) for window in windows})
     if not (groups := find_groups(shares, windows)):
         return {name: TABLES[name].arrow_schema().empty_table() for name in _TABLES}
     names = pa.array([_name(shares.ids.take(group.bursts.members)) for group in groups])
@@ -48,7 +49,7 @@ def find_clusters(graph: Graph, windows: Sequence[int] = WINDOWS) -> dict[str, p
         accounts=accounts,
         shared=shared,
     )
-    tables = (_summaries(found, members, shared), members, shared, _ties(shared, members))
+    tables = (_summaries(found, members, shared), members, shared, strongest_ties(shared, members))
     return {
         name: rows.select(TABLES[name].names()).cast(TABLES[name].arrow_schema())
         for name, rows in zip(_TABLES, tables, strict=True)
@@ -67,7 +68,9 @@ def _shared(shares: Shares, groups: list[Verdict], names: pa.Array) -> pa.Table:
         shown = bursts.by_member & (bursts.present >= 2)[bursts.burst]
         parts.append(np.stack([bursts.place[shown], bursts.burst[shown], np.full(shown.sum(), number)]))
     places, burst, cluster = np.concatenate(parts, axis=1)
-    visits = shares.describe(places).append_column("cluster", names.take(cluster))
+    visits = shares.describe(places)
+    for name, column in (("cluster", names.take(cluster)), ("found", burst), ("kind_order", shares.kind[places])):
+        visits = visits.append_column(name, pa.array(column))
     return sql(
         """WITH bursts AS (
                SELECT cluster, found, min(kind_order) AS kind_order, min(created_at) AS start, count(*) AS size,
@@ -80,9 +83,7 @@ def _shared(shares: Shares, groups: list[Verdict], names: pa.Array) -> pa.Table:
            joint AS (FROM fullest QUALIFY count(*) OVER (PARTITION BY cluster, found) > 1)
            SELECT *, dense_rank() OVER (PARTITION BY cluster ORDER BY start, kind_order, item, found) AS burst
            FROM joint""",
-        visits=visits.append_column("found", pa.array(burst)).append_column(
-            "kind_order", pa.array(shares.kind[places])
-        ),
+        visits=visits,
     )
 
 
@@ -98,26 +99,4 @@ def _summaries(found: pa.Table, members: pa.Table, shared: pa.Table) -> pa.Table
         found=found,
         members=members,
         shared=shared,
-    )
-
-
-def _ties(shared: pa.Table, members: pa.Table) -> pa.Table:
-    """Each member's strongest ties. In a large cluster it is compared with only some members, to bound the work."""
-    visits = sql(
-        """SELECT cluster, burst, "user", place
-           FROM shared JOIN (SELECT "user", cluster, row_number() OVER (PARTITION BY cluster ORDER BY "user") AS place
-                             FROM members) USING ("user", cluster)""",
-        shared=shared,
-        members=members,
-    )
-    return sql(
-        """WITH partners AS (SELECT *, unnest([place // $compared, place // $compared + 1]) AS block FROM visits),
-                met AS (SELECT a."user", b."user" AS target, a.cluster, count(DISTINCT a.burst) AS bursts
-                        FROM partners a JOIN partners b USING (cluster, burst, block)
-                        WHERE a."user" <> b."user" GROUP BY ALL)
-           SELECT DISTINCT least("user", target) AS "user", greatest("user", target) AS target, cluster, bursts
-           FROM (FROM met QUALIFY row_number() OVER (PARTITION BY cluster, "user"
-                                                     ORDER BY bursts DESC, md5("user" || target)) <= $kept)""",
-        {"compared": _PARTNERS_COMPARED // 2, "kept": _TIES_KEPT},
-        visits=visits,
     )

@@ -2,7 +2,7 @@
 
 import pyarrow as pa
 
-from analytics.coordination.arrays import ranges
+from analytics.arrays import ranges
 from analytics.coordination.shares import Shares, check_window
 from graphdb.errors import InputError
 from graphdb.graph import Graph
@@ -34,5 +34,5 @@ def count_coshares(store: Store, *, kind: str | None = None, window: int = 60, m
         {"least": min_weight},
         matches=pa.table({"one": shares.account[own], "other": shares.account[partner], "post": shares.posts()[own]}),
     )
-    user, target = (shares.ids.take(counted[end]) for end in ("one", "other"))
+    user, target = shares.ids.take(counted["one"]), shares.ids.take(counted["other"])
     return pa.table({"user": user, "target": target, "weight": counted["weight"]})

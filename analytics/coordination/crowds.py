@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array, triu
 
 from analytics.coordination import chance
-from analytics.coordination.arrays import connected_sets
+from analytics.coordination.components import connected_sets
 from analytics.coordination.shares import Shares
 
 _SMALLEST_CROWD = 10
@@ -17,22 +17,28 @@ def find_regulars(shares: Shares, gap: int) -> list[np.ndarray]:
 
     A crowd is a chain of shares of one item, each within `gap` seconds of the last.
     """
-    chain = np.cumsum(np.diff(shares.key, prepend=-gap - 1) > gap) - 1
-    large = np.bincount(chain) >= _SMALLEST_CROWD
-    places, count = np.flatnonzero(large[chain]), int(large.sum())
-    crowd, account = (np.cumsum(large) - 1)[chain[places]], shares.account[places]
-    sizes = np.bincount(crowd, minlength=count)
-    times = np.bincount(account, minlength=len(shares.ids))[account]
-    kept = (times > 1) & (times <= _MOST_CROWDS)
-    activity = np.bincount(crowd, shares.activity[shares.kind[places], account] * kept, count)
-    attendance = csr_array((np.ones(kept.sum(), bool), (crowd[kept], account[kept])), (count, len(shares.ids)))
-    attendance = attendance.astype(np.int32)
-
+    attendance, sizes, activity = _attendance(shares, gap)
     common = triu(attendance @ attendance.T, 1)
-    one, other, together = (column[common.data >= _SMALLEST_CROWD // 2] for column in (*common.coords, common.data))
+    many = common.data >= _SMALLEST_CROWD // 2
+    one, other, together = common.row[many], common.col[many], common.data[many]
     expected = np.maximum(activity[one] * sizes[other], activity[other] * sizes[one])
-    alike = chance.discoveries(chance.poisson_surprise(together, expected) - 2 * np.log(max(count, 1)))
-    visits = (
-        np.unique(attendance[crowds].indices, return_counts=True) for crowds in connected_sets(one[alike], other[alike])
-    )
-    return [accounts[counts > 1].astype(np.int64) for accounts, counts in visits]
+    alike = chance.discoveries(chance.poisson_surprise(together, expected) - 2 * np.log(max(len(sizes), 1)))
+    regulars = []
+    for crowds in connected_sets(one[alike], other[alike]):
+        accounts, visits = np.unique(attendance[crowds].indices, return_counts=True)
+        regulars.append(accounts[visits > 1].astype(np.int64))
+    return regulars
+
+
+def _attendance(shares: Shares, gap: int) -> tuple[csr_array, np.ndarray, np.ndarray]:
+    """[crowds, accounts] for the accounts that came more than once; each crowd's size; and those accounts' activity."""
+    chain = np.cumsum(np.diff(shares.key, prepend=-gap - 1) > gap) - 1
+    is_crowd = np.bincount(chain) >= _SMALLEST_CROWD
+    count = int(is_crowd.sum())
+    places = np.flatnonzero(is_crowd[chain])
+    crowd, account = (np.cumsum(is_crowd) - 1)[chain[places]], shares.account[places]
+    visits = np.bincount(account, minlength=len(shares.ids))[account]
+    kept = (visits > 1) & (visits <= _MOST_CROWDS)
+    attended = csr_array((np.ones(kept.sum(), bool), (crowd[kept], account[kept])), (count, len(shares.ids)))
+    activity = np.bincount(crowd, shares.activity[shares.kind[places], account] * kept, count)
+    return attended.astype(np.int32), np.bincount(crowd, minlength=count), activity

@@ -6,9 +6,9 @@ from math import log
 
 import numpy as np
 
-from analytics.coordination.arrays import connected_sets
 from analytics.coordination.bursts import Bursts
 from analytics.coordination.chance import FALSE_DISCOVERY_RATE
+from analytics.coordination.components import connected_sets
 from analytics.coordination.crowds import find_regulars
 from analytics.coordination.membership import Verdict, judge
 from analytics.coordination.pairs import find_pairs
@@ -24,25 +24,32 @@ _CROWD_GAP_SECONDS = 120
 def find_groups(shares: Shares, windows: Sequence[int]) -> list[Verdict]:
     """The groups that clear the bar, strongest first. Of those that are mostly the same accounts, the fullest stays."""
     found: list[Verdict] = []
+    bar = log(len(windows) / FALSE_DISCOVERY_RATE)
     with step("Looking for accounts that act together", len(windows)) as advance:
         regulars = find_regulars(shares, min(max(windows), _CROWD_GAP_SECONDS))
         for window in windows:
-            found += _Search(shares, window, log(len(windows) / FALSE_DISCOVERY_RATE)).groups(found, regulars)
+            found += _Search(shares, window, bar).groups(found, regulars)
             advance(1)
     kept = []
     taken = np.zeros(len(shares.ids), bool)
     for group in sorted(found, key=lambda group: (-len(group.bursts.members), -group.margin)):
-        if taken[group.bursts.members].mean() < 0.5:
+        if _mostly_new(group.bursts.members, taken):
             taken[group.bursts.members] = True
             kept.append(group)
     return sorted(kept, key=lambda group: -group.margin)
 
 
+def _mostly_new(accounts: np.ndarray, is_known: np.ndarray) -> bool:
+    return bool(is_known[accounts].mean() < 0.5)
+
+
 class _Search:
+    """The search within one window, for groups whose margin is above `bar`."""
+
     def __init__(self, shares: Shares, window: int, bar: float) -> None:
         self._shares, self._window, self._bar = shares, window, bar
         self._pairs = find_pairs(shares, window)
-        self._ordinary = np.append(0, np.cumsum(~np.isin(shares.account, self._pairs)))
+        self._ordinary = shares.count_others(self._pairs)
         self._tried: set[bytes] = set()
 
     def groups(self, earlier: list[Verdict], regulars: list[np.ndarray]) -> list[Verdict]:
@@ -65,8 +72,10 @@ class _Search:
                 placed[group.bursts.members] = True
                 found.append(group)
         # Two members of a large, slow ring span too little of its bursts for the rest to be tested against them.
-        webs = (web for web in [*connected_sets(*self._pairs.T), *regulars] if placed[web].mean() < 0.5)
-        return found + [group for web in webs if (group := self._grow(web))]
+        for web in (*connected_sets(*self._pairs.T), *regulars):
+            if _mostly_new(web, placed) and (group := self._grow(web)):
+                found.append(group)
+        return found
 
     def _grow(self, members: np.ndarray) -> Verdict | None:
         """The last group on the way that clears the bar, and all of whose members pass."""

@@ -12,12 +12,12 @@ from graphdb.store import Store
 
 log = logging.getLogger("newsgraph")
 
-TASK = "cluster"
+_TASK = "cluster"
 
 
 def rank_clusters(store: Store, *, limit: int | None = None, window: int | None = None) -> pa.Table:
     """Every cluster with its `members`, the strongest first. Without a `window`, several are searched."""
-    if not is_current(store, TASK) or _last_window(store) != window:
+    if not is_current(store, _TASK) or _last_window(store) != window:
         _search(store, window)
     with store.reading():
         clusters, members = store.read("clusters"), store.read("members")
@@ -36,17 +36,17 @@ def rank_clusters(store: Store, *, limit: int | None = None, window: int | None 
 
 def refresh_clusters(store: Store) -> None:
     """Search again, with the window that was last chosen, if the clusters are missing or older than the data."""
-    if not is_current(store, TASK):
+    if not is_current(store, _TASK):
         _search(store, _last_window(store))
 
 
 def cluster_members(store: Store, graph: Graph) -> pa.Table:
     """The rows of `members`: as stored if they are current, and otherwise found without being written."""
-    return store.read("members") if is_current(store, TASK) else _find(graph, _last_window(store))["members"]
+    return store.read("members") if is_current(store, _TASK) else _find(graph, _last_window(store))["members"]
 
 
 def _last_window(store: Store) -> int | None:
-    run = active_run(store, TASK, "score")
+    run = active_run(store, _TASK, "score")
     return run.settings["window"] if run else None
 
 
@@ -61,4 +61,4 @@ def _search(store: Store, window: int | None) -> None:
     data_version = store.state().data_version
     results = _find(Graph(store), window)
     metrics = {"clusters": len(results["clusters"]), "accounts": len(results["members"])}
-    store.write_results(Run("score", TASK, "bursts", data_version, {"window": window}, metrics), results)
+    store.write_results(Run("score", _TASK, "bursts", data_version, {"window": window}, metrics), results)

@@ -1,9 +1,11 @@
 """Pairs of accounts that act together beyond chance. They are the seeds of clusters."""
 
+from math import prod
+
 import numpy as np
 
+from analytics.arrays import ranges, run_starts
 from analytics.coordination import chance
-from analytics.coordination.arrays import ranges, run_starts
 from analytics.coordination.shares import Shares
 from graphdb.schema import SHARE_KINDS
 
@@ -11,6 +13,8 @@ FEWEST_MEETINGS = 3
 
 _CROWDS = (8, 32, 128)
 """Meetings are counted up to each size of crowd, and in all, so that viral items cannot drown the rest."""
+_LEVELS = len(_CROWDS) + 1
+_LEVEL_BITS = len(_CROWDS).bit_length()
 _FULLY_PAIRED = 32
 _NEIGHBOURS_IN_A_CROWD = 2
 _PARTNERS = 3
@@ -32,19 +36,23 @@ def _frequent(shares: Shares, window: int) -> tuple[np.ndarray, np.ndarray]:
     level = np.searchsorted(_CROWDS, crowd)
     pairs, counts = _count(shares, window, level, *_meetings(shares, window, crowd, ahead))
 
-    accounts, levels = len(shares.ids), len(_CROWDS) + 1
-    cells = (level * len(SHARE_KINDS) + shares.kind) * accounts + shares.account
-    company = np.bincount(cells, crowd, levels * len(SHARE_KINDS) * accounts).reshape(
-        levels, len(SHARE_KINDS), accounts
-    )
-    expected = np.zeros((2, *counts.shape))
+    expected = _expected_meetings(shares, pairs, level, crowd)
+    surprise = chance.poisson_surprise(counts, expected) * (counts >= FEWEST_MEETINGS)
+    surplus = surprise.max(axis=0) + np.log(2 * shares.prominence[pairs].prod(axis=1) / _LEVELS)
+    found = chance.discoveries(surplus + _LENIENCY)
+    return pairs[found], surplus[found]
+
+
+def _expected_meetings(shares: Shares, pairs: np.ndarray, level: np.ndarray, crowd: np.ndarray) -> np.ndarray:
+    """[levels, pairs]: the shares around those of one account, times the chance that any is the other's."""
+    shape = (_LEVELS, len(SHARE_KINDS), len(shares.ids))
+    cells = np.ravel_multi_index((level, shares.kind, shares.account), shape)
+    company = np.bincount(cells, crowd, prod(shape)).reshape(shape)
+    expected = np.zeros((2, _LEVELS, len(pairs)))
     for kind, activity in enumerate(shares.activity):
         for side in (0, 1):
             expected[side] += company[:, kind, pairs[:, side]].cumsum(axis=0) * activity[pairs[:, 1 - side]]
-    surprise = chance.poisson_surprise(counts, expected.max(axis=0)) * (counts >= FEWEST_MEETINGS)
-    surplus = surprise.max(axis=0) + np.log(2 * shares.prominence[pairs].prod(axis=1) / levels)
-    found = chance.discoveries(surplus + _LENIENCY)
-    return pairs[found], surplus[found]
+    return expected.max(axis=0)
 
 
 def _meetings(shares: Shares, window: int, crowd: np.ndarray, ahead: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -70,29 +78,33 @@ def _count(
     shares: Shares, window: int, level: np.ndarray, first: np.ndarray, second: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The pairs that met on enough occasions, and [levels, pairs]: on how many, up to each size of crowd."""
-    accounts, levels = len(shares.ids), len(_CROWDS) + 1
+    accounts = len(shares.ids)
     one, other = shares.account[first], shares.account[second]
     # Pair, occasion and level go into one number, since sorting numbers is several times faster than sorting rows.
-    room = 61 - (accounts**2).bit_length()
-    packed = (np.minimum(one, other) * accounts + np.maximum(one, other)) << room
-    packed |= (chance.occasions(shares.time, window) & ((1 << room) - 1))[first]
-    packed = (packed << 2 | np.maximum(level[first], level[second]))[one != other]
+    occasion_bits = 63 - _LEVEL_BITS - (accounts**2).bit_length()
+    packed = (np.minimum(one, other) * accounts + np.maximum(one, other)) << occasion_bits
+    packed |= (chance.occasions(shares.time, window) % (1 << occasion_bits))[first]
+    packed = (packed << _LEVEL_BITS | np.maximum(level[first], level[second]))[one != other]
     packed.sort()
-    packed = packed[run_starts(packed >> 2)]
-    pair = packed >> (room + 2)
-    reach = FEWEST_MEETINGS - 1
-    often = pair[reach:][pair[reach:] == pair[:-reach]]
+    # Each occasion of a pair counts once, at its lowest level.
+    packed = packed[run_starts(packed >> _LEVEL_BITS)]
+    pair = packed >> (occasion_bits + _LEVEL_BITS)
+
+    later = pair[FEWEST_MEETINGS - 1 :]
+    often = later[later == pair[: len(later)]]
     often = often[run_starts(often)]
     meetings, owners = ranges(np.searchsorted(pair, often), np.searchsorted(pair, often, "right"))
-    counts = np.bincount((packed[meetings] & 3) * len(often) + owners, minlength=levels * len(often))
-    return np.stack(np.divmod(often, accounts), axis=1), counts.reshape(levels, len(often)).cumsum(axis=0)
+    levels = packed[meetings] % (1 << _LEVEL_BITS)
+    counts = np.bincount(levels * len(often) + owners, minlength=_LEVELS * len(often))
+    return np.stack(np.divmod(often, accounts), axis=1), counts.reshape(_LEVELS, len(often)).cumsum(axis=0)
 
 
 def _among_strongest(pairs: np.ndarray) -> np.ndarray:
     """Of pairs in falling strength, each account's first few."""
     order = np.argsort(pairs.ravel(), kind="stable")
     ends = pairs.ravel()[order]
-    return pairs[np.unique(order[np.arange(len(ends)) - np.searchsorted(ends, ends) < _PARTNERS] // 2)]
+    stronger_pairs = np.arange(len(ends)) - np.searchsorted(ends, ends)
+    return pairs[np.unique(order[stronger_pairs < _PARTNERS] // 2)]
 
 
 def _punctual(shares: Shares, pairs: np.ndarray, window: int) -> np.ndarray:
@@ -104,6 +116,7 @@ def _punctual(shares: Shares, pairs: np.ndarray, window: int) -> np.ndarray:
     places, pair = shares.of(quieter)
 
     def partner_has(starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
+        """Whether the busier account of each share's pair has a share in this range of places."""
         base = busier[pair] * len(shares)
         return np.searchsorted(shares.by_account, base + starts) < np.searchsorted(shares.by_account, base + stops)
 
@@ -112,9 +125,10 @@ def _punctual(shares: Shares, pairs: np.ndarray, window: int) -> np.ndarray:
     starts, stops = shares.between(shares.key[places] - window, shares.key[places] + window)
     hit = partner_has(starts, stops)
     items, times = shares.item[places], shares.time[places]
-    ordinary = np.append(0, np.cumsum(~np.isin(shares.account, pairs)))
+    ordinary = shares.count_others(pairs)
     audience = np.diff(ordinary[shares.item_bounds])[items]
     weights = chance.relevance(audience, shares.activity[shares.kind[places], busier[pair]])
+    # Only an account's first share of an item can be a miss.
     missed = ~hit & (run_starts(items) | run_starts(pair))
     misses = np.bincount(pair, weights * missed, len(pairs))
 

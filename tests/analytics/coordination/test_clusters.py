@@ -6,13 +6,14 @@ import pytest
 from analytics.coordination.clusters import find_clusters
 from analytics.coordination.listing import rank_clusters
 from analytics.detection.explanation import explain
+from analytics.evaluation.cuts import until
 from benchmarks.planted import Ring, Week
 from graphdb.errors import InputError
 from graphdb.graph import Graph
 from graphdb.locate import open_store
 from graphdb.runs import list_runs
 from ingest.load import load_files
-from tests.analytics.posting import load, post, ring
+from tests.analytics.posting import START, load, post, ring
 
 MEMBERS = ["ann", "bob", "cat", "dan"]
 RINGS = [
@@ -99,6 +100,14 @@ def test_stance_edges_without_posts_are_shares_too(store):
     rows = ring(MEMBERS, lambda burst, _: {"article": f"story{burst}", "stance": "share"})
     load(store, engagements=[{name: value for name, value in row.items() if name != "id"} for row in rows])
     assert found(store) == [MEMBERS]
+
+
+def test_a_graph_that_is_cut_in_time_shows_no_later_ring(store):
+    rows = ring(MEMBERS, lambda burst, _: {"article": f"story{burst}", "stance": "share"})
+    articles = [{"id": f"story{burst}", "published_at": START.isoformat()} for burst in range(8)]
+    load(store, articles=articles, engagements=[{name: row[name] for name in row.keys() - {"id"}} for row in rows])
+    assert len(find_clusters(Graph(store))["clusters"]) == 1
+    assert len(find_clusters(until(Graph(store), START))["clusters"]) == 0
 
 
 def test_one_post_is_one_occasion_however_much_it_shares(store):

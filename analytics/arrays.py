@@ -1,8 +1,7 @@
 """Array steps that NumPy lacks."""
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
+import pyarrow as pa
 
 
 def ranges(starts: np.ndarray, stops: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -25,14 +24,6 @@ def first_of_each(keys: np.ndarray, preference: np.ndarray) -> np.ndarray:
     return order[run_starts(keys[order])]
 
 
-def components(left: np.ndarray, right: np.ndarray, count: int) -> np.ndarray:
-    """For each of `count` nodes, a number shared by all that these edges connect."""
-    return connected_components(coo_array((np.ones(len(left), bool), (left, right)), (count, count)), False)[1]
-
-
-def connected_sets(left: np.ndarray, right: np.ndarray) -> list[np.ndarray]:
-    """The sorted sets of numbers that these edges connect."""
-    nodes, ends = np.unique(np.stack([left, right]), return_inverse=True)
-    component = components(ends[0], ends[1], len(nodes))
-    order = np.argsort(component, kind="stable")
-    return np.split(nodes[order], np.flatnonzero(run_starts(component[order])))[1:]
+def as_rows(vectors: pa.ChunkedArray) -> np.ndarray:
+    """Lists of one length as the rows of a matrix. Nulls are skipped, and there must be one that is not."""
+    return vectors.combine_chunks().flatten().to_numpy().reshape(len(vectors) - vectors.null_count, -1)
