@@ -6,6 +6,7 @@ from analytics.accounts.listing import refresh_accounts
 from analytics.accounts.spreading import judged_stories, reactions
 from analytics.content import Content
 from analytics.coordination.evidence import synchronised_posts
+from analytics.ratings import ratings_of
 from graphdb.runs import active_run
 from graphdb.sql import sql
 from graphdb.store import Store
@@ -26,6 +27,7 @@ def explain_account(store: Store, id: str, *, device: str = "auto") -> Content:
         sided = reactions(store, store.read("engagements", where=own))
         stories = judged_stories(store, sided["article"])
         members = store.read("members", ["cluster", "bursts", "score"], own)
+        synchronised = synchronised_posts(store, store.read("cluster_shares", where=own))
         tables = {
             "stories_spread": _stories(sided, stories, posts, "spreads AND finding IS NOT NULL"),
             "stories_disputed": _stories(sided, stories, posts, "disputes"),
@@ -34,14 +36,13 @@ def explain_account(store: Store, id: str, *, device: str = "auto") -> Content:
                 members=members,
                 clusters=store.read("clusters", ["id", "size"], {"id": members["cluster"]}),
             ),
-            "synchronised_posts": synchronised_posts(store, store.read("cluster_shares", where=own)).drop_columns(
-                "user"
-            ),
+            "synchronised_posts": synchronised.drop_columns("user"),
             "latest_posts": sql("FROM posts ORDER BY created_at DESC NULLS LAST, id", posts=posts)[:_LATEST_POSTS],
-            "ratings": store.read("ratings", ["rater", "value", "original", "rated_at", "url"], own),
+            "ratings": ratings_of(store, "user", id),
         }
     summary = user.to_pylist()[0] | {"posts": len(posts), "model": run and run.model, "note": NOTE}
-    return Content("user", id, summary | {"reasons": summary["reasons"] or None}, tables)
+    summary["reasons"] = summary["reasons"] or None
+    return Content("user", id, summary, tables)
 
 
 def _stories(sided: pa.Table, stories: pa.Table, posts: pa.Table, condition: str) -> pa.Table:

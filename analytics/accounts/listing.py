@@ -2,6 +2,7 @@
 
 import pyarrow as pa
 
+from analytics.contenders import contenders, only
 from analytics.coordination.listing import refresh_clusters
 from analytics.detection.registry import ARTICLE_TASKS
 from analytics.detection.scoring import refresh, score
@@ -18,15 +19,17 @@ def rank_accounts(store: Store, *, limit: int | None = None, device: str = "auto
     """Every account with its `risk` and `reasons`: the highest first and, among equals, the most active."""
     refresh_accounts(store, device=device)
     with store.reading():
-        users = store.read("users", ["id", "handle", "risk", "reasons", "followers", "label"])
-        posts = store.read("posts", ["user"])
-    return sql(
-        """SELECT id, handle, risk, reasons, coalesce(posts, 0) AS posts, followers, label
-           FROM users LEFT JOIN (SELECT "user" AS id, count(*) AS posts FROM posts GROUP BY ALL) USING (id)
-           ORDER BY risk DESC NULLS LAST, 5 DESC, id""",
+        ids = contenders(store, "users", ["risk"], limit)
+        users = store.read("users", ["id", "handle", "risk", "reasons", "followers", "label"], only("id", ids))
+        posts = store.read("posts", ["user"], only("user", ids))
+    ranked = sql(
+        """SELECT id, handle, risk, reasons, coalesce(written, 0) AS posts, followers, label
+           FROM users LEFT JOIN (SELECT "user" AS id, count(*) AS written FROM posts GROUP BY ALL) USING (id)
+           ORDER BY risk DESC NULLS LAST, posts DESC, id""",
         users=users,
         posts=posts,
-    )[:limit]
+    )
+    return ranked[:limit]
 
 
 def refresh_accounts(store: Store, *, device: str = "auto") -> None:
@@ -45,10 +48,9 @@ def refresh_accounts(store: Store, *, device: str = "auto") -> None:
 def _stances_would_count(store: Store) -> bool:
     """Whether there is anything doubtful to spread, and a post of which it is not known whether it does."""
     with store.reading():
-        doubtful = store.read("articles", ["id"], {"label": ["fake"]}) or store.read(
-            "sources", ["id"], {"factuality": ["low"]}
-        )
-        if not doubtful:
+        fake_stories = store.read("articles", ["id"], {"label": ["fake"]})
+        low_sources = store.read("sources", ["id"], {"factuality": ["low"]})
+        if not len(fake_stories) and not len(low_sources):
             return False
         if (touched := pending(store, "stance")) is not None:
             return len(touched) > 0

@@ -3,12 +3,13 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
 
 from analytics.accounts.rules import PRIOR_STORIES, assess
+from analytics.arrays import as_rows
 from gnn.detector import Prediction
 from gnn.labels import class_numbers
 from graphdb.errors import ModelError
@@ -40,6 +41,25 @@ class Accounts:
     embedded_by: str
 
 
+class _Regression(NamedTuple):
+    score: float
+    """The mean log likelihood out of fold."""
+    coefficients: np.ndarray
+    intercept: float
+
+
+def _regress(inputs: np.ndarray, scales: np.ndarray, targets: np.ndarray, seed: int) -> _Regression:
+    """Regularised on the scaled inputs, with coefficients for the inputs as they are."""
+    from sklearn.linear_model import LogisticRegressionCV
+    from sklearn.model_selection import StratifiedKFold
+
+    folds = StratifiedKFold(_INNER_FOLDS, shuffle=True, random_state=seed)
+    model = LogisticRegressionCV(
+        Cs=_STRENGTHS, l1_ratios=(0,), cv=folds, scoring="neg_log_loss", max_iter=500, use_legacy_attributes=False
+    ).fit(inputs * scales, targets)
+    return _Regression(model.scores_.mean(axis=0).max(), model.coef_[0] * scales, float(model.intercept_[0]))
+
+
 class SignalDetector:
     """Logistic regression on an account's signals and its embedding.
 
@@ -47,6 +67,7 @@ class SignalDetector:
     """
 
     columns: tuple[str, ...] = _SIGNALS
+    """SQL over the signals and the `risk` by rules."""
     embeds = True
 
     classes: list[str]
@@ -60,32 +81,20 @@ class SignalDetector:
         return {"seed": self._seed}
 
     def fit(self, graph: Graph, labels: pa.Table, classes: Sequence[str], *, accounts: Accounts) -> dict[str, Any]:
-        from sklearn.linear_model import LogisticRegressionCV
-        from sklearn.model_selection import StratifiedKFold
-
         self.classes, self.accounts = list(classes), accounts
         inputs, targets = self._inputs(labels["id"]), class_numbers(labels, classes)
         known = np.ma.masked_invalid(inputs)
         self._means, spreads = known.mean(axis=0).filled(0), known.std(axis=0).filled(0)
+        centred = np.nan_to_num(inputs - self._means)
         scales = np.divide(1, spreads, out=np.zeros_like(spreads), where=spreads > 1e-9)
         embedded = np.arange(len(scales)) >= len(self.columns)
-
-        def fitted(weight: float) -> tuple[float, np.ndarray, float, float]:
-            scale = scales * np.where(embedded, weight, 1)
-            folds = StratifiedKFold(_INNER_FOLDS, shuffle=True, random_state=self._seed)
-            model = LogisticRegressionCV(
-                Cs=_STRENGTHS,
-                l1_ratios=(0,),
-                cv=folds,
-                scoring="neg_log_loss",
-                max_iter=500,
-                use_legacy_attributes=False,
-            ).fit(np.nan_to_num(inputs - self._means) * scale, targets)
-            return model.scores_.mean(axis=0).max(), model.coef_[0] * scale, float(model.intercept_[0]), weight
-
-        weights = _EMBEDDING_WEIGHTS if embedded.any() else _EMBEDDING_WEIGHTS[:1]
-        _, self._coefficients, self._intercept, weight = max(map(fitted, weights), key=lambda result: result[0])
-        return {"embedding_weight": weight, "embedded_by": accounts.embedded_by}
+        fits = {
+            weight: _regress(centred, scales * np.where(embedded, weight, 1), targets, self._seed)
+            for weight in (_EMBEDDING_WEIGHTS if embedded.any() else _EMBEDDING_WEIGHTS[:1])
+        }
+        best = max(fits, key=lambda weight: fits[weight].score)
+        self._coefficients, self._intercept = fits[best].coefficients, fits[best].intercept
+        return {"embedding_weight": best, "embedded_by": accounts.embedded_by}
 
     def neighbourhood(self, graph: Graph, ids: pa.Array) -> Graph:
         return graph
@@ -116,13 +125,12 @@ class SignalDetector:
         signals = self.accounts.signals
         signals = signals.append_column("risk", assess(signals)["risk"]).take(place_among(ids, signals["id"]))
         selected = ", ".join(f"({column})::DOUBLE AS c{place}" for place, column in enumerate(self.columns))
-        inputs = np.column_stack(
-            [c.to_numpy() for c in sql(f"SELECT {selected} FROM signals", signals=signals).columns]
-        )
+        measured = sql(f"SELECT {selected} FROM signals", signals=signals)
+        inputs = np.column_stack([column.to_numpy() for column in measured.columns])
         embeddings = self.accounts.embeddings
         if not (self.embeds and len(embeddings)):
             return inputs
-        vectors = embeddings["embedding"].combine_chunks().flatten().to_numpy().reshape(len(embeddings), -1)
+        vectors = as_rows(embeddings["embedding"])
         rows = place_among(ids, embeddings["id"])
         return np.hstack([inputs, np.where(rows[:, None] >= 0, vectors[rows], np.nan)])
 
@@ -130,10 +138,12 @@ class SignalDetector:
 class RuleDetector(SignalDetector):
     """A baseline: the risk that needs no labels, calibrated on them."""
 
-    columns, embeds = ("risk",), False
+    columns = ("risk",)
+    embeds = False
 
 
 class ActivityDetector(SignalDetector):
     """A baseline: how much the account does."""
 
-    columns, embeds = ("ln(1 + greatest(posts, engagements))",), False
+    columns = ("ln(1 + greatest(posts, engagements))",)
+    embeds = False

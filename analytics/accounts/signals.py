@@ -12,7 +12,9 @@ from graphdb.places import place_among, with_places
 from graphdb.sql import sql
 from graphdb.store import Store
 
-_EARLY_SHARE, _FEWEST_SPREADERS = 0.1, 10
+_EARLY_SHARE = 0.1
+_FEWEST_SPREADERS = 10
+"""An account is early if it is in that first share of the spreaders of a story that has so many."""
 _POST_COLUMNS = ["id", "user", "kind", "created_at", "text", *PARENTS]
 _EDGE_COLUMNS = ["user", "article", "post_id", "stance", "stance_origin", "created_at", "delay"]
 _COUNTS = (
@@ -27,9 +29,12 @@ def account_signals(store: Store, members: pa.Table) -> pa.Table:
     with store.reading():
         users = store.read("users", ["id", "handle", "description", "created_at", "followers", "verified"])
         posts = with_places(store.read("posts", _POST_COLUMNS), users["id"], "user")
-        wrote, posts = _writing(posts), posts.select(["id", "user", *PARENTS])
+        wrote = _writing(posts)
+        posts = posts.select(["id", "user", *PARENTS])
         edges = with_places(store.read("engagements", _EDGE_COLUMNS), users["id"], "user")
-        stories, checking = judged_stories(store, edges["article"]), citing_fact_checks(store)
+        stories = judged_stories(store, edges["article"])
+        checking = citing_fact_checks(store)
+    # From here on, accounts, stories and posts go by their row numbers, which take far less memory than ids.
     edges = with_places(with_places(edges, stories["article"], "article"), posts["id"], "post_id")
     checking = pa.table({"post": place_among(checking["post"], posts["id"])})
     posts = numbered(with_places(posts, posts["id"], *PARENTS).drop_columns("id"), "id")

@@ -40,7 +40,7 @@ def reactions(store: Store, engagements: pa.Table) -> pa.Table:
     """The `sides_taken` in some of the store's edges."""
     with store.reading():
         posts = store.read("posts", ["id", *PARENTS], {"id": engagements["post_id"]})
-        parents = pc.coalesce(*posts.columns[1:])
+        parents = pc.coalesce(posts["repost_of"], posts["quote_of"], posts["reply_to"])
         above = store.read("engagements", ["post_id", "article", "stance"], {"post_id": parents.unique()})
         return sides_taken(engagements, posts, above, citing_fact_checks(store))
 
@@ -79,4 +79,6 @@ def citing_fact_checks(store: Store) -> pa.Table:
     ratings = store.read("ratings", ["url", "article"]).drop_null()
     urls = [canonical_url(url) for url in ratings["url"].unique().to_pylist()]
     pages = store.read("articles", ["id"], {"url": urls})["id"]
-    return store.read("about", ["post"], {"article": pages.filter(pc.invert(pc.is_in(pages, ratings["article"])))})
+    # A page that was itself rated is a story, and no check of one.
+    checks = pages.filter(pc.invert(pc.is_in(pages, ratings["article"])))
+    return store.read("about", ["post"], {"article": checks})

@@ -27,6 +27,7 @@ from graphdb.store import Store
 log = logging.getLogger("newsgraph")
 
 _RESEMBLES = 0.5
+"""The risk from which the model's finding is given as a reason."""
 _measured: WeakKeyDictionary[Graph, Accounts] = WeakKeyDictionary()
 
 
@@ -53,8 +54,9 @@ def score_accounts(
     rows = assess(accounts.signals)
     if trained:
         detector = cast(SignalDetector, load_detector(store, trained))
-        detector.accounts, run.model, run.model_run = accounts, trained.model, trained.id
+        detector.accounts = accounts
         rows = _learned(rows, accounts, _results(graph, rows["id"], detector.predict(graph, rows["id"])))
+        run.model, run.model_run = trained.model, trained.id
     if unread := pc.sum(accounts.signals["unread_false"]).as_py():
         log.info("Reactions to false stories whose stance is unknown count against nobody: %s here.", f"{unread:,}")
     run.metrics["items"] = len(rows)

@@ -1,11 +1,14 @@
 """Why an article has its score."""
 
+from typing import Any
+
 import pyarrow as pa
 
 from analytics.content import Content
 from analytics.detection.registry import find_task
 from analytics.detection.scoring import refresh_articles
 from analytics.detection.training import leading_run, load_detector
+from analytics.ratings import ratings_of
 from graphdb.graph import nearby
 from graphdb.runs import Run
 from graphdb.schema import STANCES
@@ -13,8 +16,12 @@ from graphdb.sql import sql
 from graphdb.store import Store
 
 _HOUR = 3600
-_WINDOWS = {"first hour": _HOUR, "1 to 12 hours": 12 * _HOUR, "12 to 36 hours": 36 * _HOUR}
-_WINDOWS |= {"36 hours to 2 weeks": 336 * _HOUR}
+_WINDOWS = {
+    "first hour": _HOUR,
+    "1 to 12 hours": 12 * _HOUR,
+    "12 to 36 hours": 36 * _HOUR,
+    "36 hours to 2 weeks": 14 * 24 * _HOUR,
+}
 
 
 def explain_article(store: Store, id: str, *, device: str = "auto") -> Content:
@@ -28,7 +35,7 @@ def explain_article(store: Store, id: str, *, device: str = "auto") -> Content:
         tables = {
             "stance_over_time": _stance_over_time(engagements),
             "source_record": _source_record(store, summary["source"], id),
-            "ratings": store.read("ratings", ["rater", "value", "original", "rated_at", "url"], {"article": [id]}),
+            "ratings": ratings_of(store, "article", id),
         }
     text = summary.pop("text")
     summary |= {"title": summary["title"] or text, "accounts": len(engagements["user"].unique())}
@@ -38,7 +45,7 @@ def explain_article(store: Store, id: str, *, device: str = "auto") -> Content:
     return Content("article", id, summary | results | {"model": trained.model}, evidence | tables)
 
 
-def _model_evidence(store: Store, trained: Run, id: str, device: str) -> tuple[dict, dict[str, pa.Table]]:
+def _model_evidence(store: Store, trained: Run, id: str, device: str) -> tuple[dict[str, Any], dict[str, pa.Table]]:
     ids = pa.array([id])
     detector = load_detector(store, trained, device=device)
     graph = nearby(store, lambda whole: detector.neighbourhood(whole, ids))

@@ -15,17 +15,23 @@ def explain(store: Store, id: str, *, kind: str | None = None, device: str = "au
     if kind is not None and kind not in tables:
         raise InputError(f"There is no kind '{kind}'. Choose from {', '.join(tables)}.")
     kinds = [kind] if kind else list(tables)
-    with store.reading():
-        found = [name for name in kinds if len(store.read(tables[name], ["id"], {"id": [id]}))]
-    if not found:
-        from analytics.spellings import node_meant
+    kind, id = _find(store, id, {name: tables[name] for name in kinds})
+    return resolve_name(EXPLAINERS[tables[kind]])(store, id, device=device)
 
-        if meant := node_meant(store, id, kinds):
-            found, id = [meant[0]], meant[1]
-    if not found:
-        raise NotFoundError(
-            f"No {' or '.join(kinds)} has the id '{id}'. The ranked tables, such as `articles`, list the ids."
-        )
+
+def _find(store: Store, text: str, tables: dict[str, str]) -> tuple[str, str]:
+    """The kind and id of the node with this id or, where none has it, of the one that the text stands for."""
+    with store.reading():
+        found = [kind for kind, table in tables.items() if len(store.read(table, ["id"], {"id": [text]}))]
     if len(found) > 1:
-        raise InputError(f"The id '{id}' is that of more than one kind: {', '.join(found)}. Choose with --kind.")
-    return resolve_name(EXPLAINERS[tables[found[0]]])(store, id, device=device)
+        raise InputError(f"The id '{text}' is that of more than one kind: {', '.join(found)}. Choose with --kind.")
+    if found:
+        return found[0], text
+    # Its rules for links take a while to import.
+    from analytics.spellings import node_meant
+
+    if meant := node_meant(store, text, tables):
+        return meant
+    raise NotFoundError(
+        f"No {' or '.join(tables)} has the id '{text}'. The ranked tables, such as `articles`, list the ids."
+    )

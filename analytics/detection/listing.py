@@ -4,6 +4,7 @@ import logging
 
 import pyarrow as pa
 
+from analytics.contenders import contenders, only
 from analytics.detection.scoring import refresh_articles
 from graphdb.sql import quoted, sql
 from graphdb.store import Store
@@ -18,8 +19,9 @@ def rank_articles(store: Store, *, limit: int | None = None, device: str = "auto
     """Every article with its results, the most likely fake first; without scores, the most widely spread first."""
     problem = refresh_articles(store, device=device)
     with store.reading():
-        articles = store.read("articles", ["id", "title", "text", *_RESULTS, *_GIVEN])
-        engagements = store.read("engagements", ["article", "user"])
+        ids = contenders(store, "articles", ["fake_probability", "rumour_probability"], limit)
+        articles = store.read("articles", ["id", "title", "text", *_RESULTS, *_GIVEN], only("id", ids))
+        engagements = store.read("engagements", ["article", "user"], only("article", ids))
     if problem and len(articles):
         log.info("Ranked by reach. Labels would add each story's probability of being fake. %s", problem)
     ranked = sql(

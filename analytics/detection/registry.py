@@ -115,9 +115,10 @@ def new_detector(name: str, task: str, settings: Mapping[str, Any], *, seed: int
 
 
 def _same_kind(value: Any, default: Any) -> bool:
-    if default is None or value is None:
+    if value is None or default is None:
         return default is None or isinstance(default, str)
-    kinds: dict[type, tuple[type, ...]] = {float: (int, float), tuple: (list, tuple), list: (list, tuple)}
-    return isinstance(value, kinds.get(type(default), type(default))) and (
-        isinstance(value, bool) == isinstance(default, bool)
-    )
+    # Python counts True as a number.
+    if isinstance(value, bool) != isinstance(default, bool):
+        return False
+    accepted: dict[type, tuple[type, ...]] = {float: (int, float), tuple: (list, tuple), list: (list, tuple)}
+    return isinstance(value, accepted.get(type(default), type(default)))

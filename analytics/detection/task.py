@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from gnn.detector import Prediction
 from graphdb.graph import Graph
+from graphdb.schema import TABLES
 from graphdb.sql import sql
 from graphdb.store import Store
 
@@ -44,8 +45,9 @@ def column_labels(table: str, column: str, names: Mapping[str, str] | None = Non
     """A reader of the labels in one column. With `names`, only the values listed there count, under those names."""
 
     def read(store: Store) -> pa.Table:
-        rows = store.read(table, ["id", column])
-        labels = sql(f'SELECT id, "{column}"::VARCHAR AS label FROM rows WHERE "{column}" IS NOT NULL', rows=rows)
+        # Asking for each possible value spares reading the many rows that have none.
+        rows = store.read(table, ["id", column], {column: TABLES[table][column].choices or (False, True)})
+        labels = sql(f'SELECT id, "{column}"::VARCHAR AS label FROM rows', rows=rows)
         if names is None:
             return labels
         known = pa.table({"value": list(names), "label": list(names.values())})

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import pyarrow as pa
 
-from analytics.export.selection import Tables
-from graphdb.schema import NODE_TABLES, RELATIONSHIPS, TABLES
+from analytics.export.selection import Tables, edges_in, nodes_in
+from graphdb.schema import TABLES
 from graphdb.sql import sql
 from graphdb.tables import Column
 
@@ -21,21 +21,17 @@ def graphml(tables: Tables) -> Iterator[str]:
     """The document in pieces. A node's id is its label and its own id, as in `User:alice`."""
     keys = {("node", "node_type"): "string", ("node", "label"): "string", ("edge", "relationship"): "string"}
     elements = []
-    for table in (table for table in NODE_TABLES if table.name in tables):
-        rows = tables[table.name]
+    for table, rows in nodes_in(tables):
         caption = _escaped(f"coalesce({', '.join(name for name in _CAPTIONS if name in rows.column_names)})")
         opening = f"""'<node id="{table.label}:', {_escaped("id")}, '"><data key="node_node_type">{table.label}</data>',
                       '<data key="node_label">', {caption}, '</data>'"""
         elements.append((rows, _element("node", opening, table.properties()[1:], rows, keys)))
-    for edge in (edge for edge in RELATIONSHIPS if edge.table.name in tables):
-        rows = tables[edge.table.name]
-        rows = rows.filter(rows[edge.start].is_valid())
+    for edge, rows in edges_in(tables):
         start, end = (_escaped(f'"{name}"') for name in (edge.start, edge.end))
         opening = f"""'<edge source="{TABLES[edge.start_table].label}:', {start},
                       '" target="{TABLES[edge.end_table].label}:', {end},
                       '"><data key="edge_relationship">{edge.type}</data>'"""
-        element = _element("edge", opening, list(edge.properties), rows, keys)
-        elements.append((rows.filter(rows[edge.end].is_valid()), element))
+        elements.append((rows, _element("edge", opening, list(edge.properties), rows, keys)))
 
     yield '<?xml version="1.0" encoding="UTF-8"?>\n<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n'
     for (owner, name), type in keys.items():

@@ -6,8 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from analytics.export.selection import Tables
-from graphdb.schema import NODE_TABLES, RELATIONSHIPS, TABLES
+from analytics.arrays import as_rows
+from analytics.export.selection import Tables, edges_in, nodes_in
+from graphdb.schema import TABLES
 
 
 def to_networkx(tables: Tables) -> Any:
@@ -15,15 +16,15 @@ def to_networkx(tables: Tables) -> Any:
     import networkx
 
     graph = networkx.MultiDiGraph()
-    for table in (table for table in NODE_TABLES if table.name in tables):
-        rows = tables[table.name].select([column.name for column in table.properties()]).to_pylist()
-        graph.add_nodes_from(((table.label, row["id"]), _present(row)) for row in rows)
-    for edge in (edge for edge in RELATIONSHIPS if edge.table.name in tables):
+    for table, rows in nodes_in(tables):
+        rows = rows.select([column.name for column in table.properties()])
+        graph.add_nodes_from(((table.label, row["id"]), _present(row)) for row in rows.to_pylist())
+    for edge, rows in edges_in(tables):
         start, end = TABLES[edge.start_table].label, TABLES[edge.end_table].label
-        rows = tables[edge.table.name].select([edge.start, edge.end, *(column.name for column in edge.properties)])
+        rows = rows.select([edge.start, edge.end, *(column.name for column in edge.properties)])
         graph.add_edges_from(
             ((start, row.pop(edge.start)), (end, row.pop(edge.end)), _present(row) | {"relationship": edge.type})
-            for row in rows.filter(pc.field(edge.start).is_valid() & pc.field(edge.end).is_valid()).to_pylist()
+            for row in rows.to_pylist()
         )
     return graph
 
@@ -32,16 +33,15 @@ def to_dgl(tables: Tables) -> tuple[Any, dict[str, list[str]]]:
     """A heterograph with `embedding` as node data (zeros where a node has none), and each label's ids by number."""
     from gnn.sampling import heterograph
 
-    nodes = {table.name: tables[table.name].sort_by("id") for table in NODE_TABLES if table.name in tables}
+    nodes = {table.name: rows.sort_by("id") for table, rows in nodes_in(tables)}
     labels = {name: str(TABLES[name].label) for name in nodes}
     edges = {}
-    for edge in (edge for edge in RELATIONSHIPS if edge.table.name in tables):
-        if len(ends := tables[edge.table.name].select([edge.start, edge.end]).drop_null()):
-            starts, targets = nodes[edge.start_table]["id"], nodes[edge.end_table]["id"]
-            numbers = pc.index_in(ends[0], starts).to_numpy(), pc.index_in(ends[1], targets).to_numpy()
-            edges[labels[edge.start_table], edge.type, labels[edge.end_table]] = numbers
+    for edge, rows in edges_in(tables):
+        starts = pc.index_in(rows[edge.start], nodes[edge.start_table]["id"]).to_numpy()
+        ends = pc.index_in(rows[edge.end], nodes[edge.end_table]["id"]).to_numpy()
+        edges[labels[edge.start_table], edge.type, labels[edge.end_table]] = starts, ends
     features = {
-        labels[name]: {"embedding": _dense(rows["embedding"].combine_chunks())}
+        labels[name]: {"embedding": _dense(rows["embedding"])}
         for name, rows in nodes.items()
         if "embedding" in rows.column_names and rows["embedding"].null_count < len(rows)
     }
@@ -53,9 +53,8 @@ def _present(row: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in row.items() if value is not None}
 
 
-def _dense(vectors: pa.Array) -> np.ndarray:
-    present = vectors.is_valid().to_numpy(zero_copy_only=False)
-    numbers = vectors.flatten().to_numpy().reshape(present.sum(), -1)
+def _dense(vectors: pa.ChunkedArray) -> np.ndarray:
+    numbers = as_rows(vectors)
     dense = np.zeros((len(vectors), numbers.shape[1]), np.float32)
-    dense[present] = numbers
+    dense[vectors.is_valid().to_numpy()] = numbers
     return dense

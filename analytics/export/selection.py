@@ -1,18 +1,21 @@
 """The whole graph, or the part around one story or cluster, as tables."""
 
+from collections.abc import Iterator
+
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from analytics.propagation.cascades import cascade_members
-from graphdb.arrow import joined
+from analytics.propagation.trees import cascade_members
+from graphdb.arrow import filtered, joined
 from graphdb.errors import InputError, NotFoundError
-from graphdb.schema import RUNS, TABLES
+from graphdb.schema import NODE_TABLES, RELATIONSHIPS, RUNS, TABLES
 from graphdb.store import Store
+from graphdb.tables import Relationship, Table
 from ingest.derive.forest import Forest
 
 Tables = dict[str, pa.Table]
 
-GRAPH_TABLES = [table for table in TABLES.values() if (table.label or table.relationship) and table is not RUNS]
+_GRAPH_TABLES = [table for table in TABLES.values() if (table.label or table.relationship) and table is not RUNS]
 
 
 def select(store: Store, *, story: str | None = None, cluster: str | None = None) -> Tables:
@@ -25,8 +28,22 @@ def select(store: Store, *, story: str | None = None, cluster: str | None = None
         elif cluster is not None:
             tables = _induced(store, _cluster_nodes(store, cluster))
         else:
-            tables = {table.name: store.read(table.name) for table in GRAPH_TABLES}
+            tables = {table.name: store.read(table.name) for table in _GRAPH_TABLES}
     return {name: rows for name, rows in tables.items() if len(rows)}
+
+
+def nodes_in(tables: Tables) -> Iterator[tuple[Table, pa.Table]]:
+    """Each kind of node that is present, with its rows."""
+    return ((table, tables[table.name]) for table in NODE_TABLES if table.name in tables)
+
+
+def edges_in(tables: Tables) -> Iterator[tuple[Relationship, pa.Table]]:
+    """Each kind of relationship that is present, with the rows that have both of its ends."""
+    for edge in RELATIONSHIPS:
+        if (rows := tables.get(edge.table.name)) is not None:
+            rows = filtered(rows, pc.and_(rows[edge.start].is_valid(), rows[edge.end].is_valid()).to_numpy())
+            if len(rows):
+                yield edge, rows
 
 
 def _story_nodes(store: Store, story: str) -> dict[str, pa.ChunkedArray]:
@@ -61,7 +78,8 @@ def _cluster_nodes(store: Store, cluster: str) -> dict[str, pa.ChunkedArray]:
 def _induced(store: Store, nodes: dict[str, pa.ChunkedArray]) -> Tables:
     """These nodes, and the edges among them."""
     tables = {}
-    for table in GRAPH_TABLES:
+    for table in _GRAPH_TABLES:
+        # A node's id, or an edge's start.
         anchor = table.columns[0]
         rows = store.read(table.name, where={anchor.name: nodes.get(anchor.refers_to or table.name, _union())})
         for link in (column for column in table.columns if column.refers_to):

@@ -1,9 +1,9 @@
 """The shape and speed of each article's cascade, from observed replies, reposts and quotes alone."""
 
-import numpy as np
 import pyarrow as pa
 
 from analytics.freshness import is_current
+from analytics.propagation.trees import cascade_members, cascade_trees
 from graphdb.arrow import numbered
 from graphdb.chains import PARENTS
 from graphdb.memory import release_memory
@@ -48,46 +48,6 @@ def refresh_cascades(store: Store) -> None:
         store.write_results(run, {"articles": _measures(articles, engagements, _shapes(cascade_trees(members)))})
 
 
-def cascade_members(forest: Forest, about: pa.Table, engagements: pa.Table) -> pa.Table:
-    """Each `article` with the `place` of each post in its cascade, and the `parent` place in the forest.
-
-    Posts of deleted authors have no stance edge, but are links in the chain all the same.
-    """
-    owners = pa.table({"article": about["article"], "place": forest.place_of(about["post"])})
-    owners = owners.filter(np.append(~forest.is_report, False)[owners["place"]])
-    authorless = np.flatnonzero(forest.posts["user"].is_null().to_numpy()).astype(np.int32)
-    below = sql(
-        "SELECT article, posts.place FROM posts JOIN owners ON root = owners.place",
-        posts=pa.table({"place": authorless, "root": forest.root[authorless]}),
-        owners=owners,
-    )
-    engaging = pa.table({"article": engagements["article"], "place": forest.place_of(engagements["post_id"])})
-    found = pa.concat_tables([owners, below.cast(owners.schema), engaging])
-    found = found.filter(np.append(~forest.is_report, False)[found["place"]])
-    articles = found["article"].combine_chunks().dictionary_encode()
-    keys = np.sort(articles.indices.to_numpy().astype(np.int64) << 32 | found["place"].to_numpy())
-    keys = keys[np.diff(keys, prepend=-1) != 0]
-    place = keys.astype(np.int32)
-    parent = np.where(forest.root[place] == place, place, forest.parent[place])
-    return pa.table({"article": articles.dictionary.take(keys >> 32), "place": place, "parent": parent})
-
-
-def cascade_trees(members: pa.Table) -> pa.Table:
-    """Members with their `depth`, the posts `below` them (themselves included) and the size of their `tree`.
-
-    A post whose parent lies outside the cascade becomes a root, which is its own `parent`.
-    """
-    article = members["article"].combine_chunks().dictionary_encode().indices.to_numpy().astype(np.int64) << 32
-    keys, parent_keys = article | members["place"].to_numpy(), article | members["parent"].to_numpy()
-    order = np.argsort(keys, kind="stable")
-    found = order[np.searchsorted(keys[order], parent_keys).clip(max=len(keys) - 1)]
-    parent = np.where(keys[found] == parent_keys, found, np.arange(len(keys)))
-    root, depth, below = _tree_figures(parent)
-    place = members["place"]
-    figures = {"parent": place.take(parent), "depth": depth, "below": below, "tree": below[root]}
-    return pa.table({"article": members["article"], "place": place, **figures})
-
-
 def _shapes(trees: pa.Table) -> pa.Table:
     # The edge above a post lies on the path of every pair that it separates.
     return sql(
@@ -99,18 +59,6 @@ def _shapes(trees: pa.Table) -> pa.Table:
            GROUP BY article""",
         trees=trees,
     )
-
-
-def _tree_figures(parent: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each node's root, its depth, and the size of its subtree. A root is its own parent."""
-    root, depth = parent, (parent != np.arange(len(parent))).astype(np.int64)
-    while (root[root] != root).any():
-        root, depth = root[root], depth + depth[root]
-    below = np.ones(len(parent), np.int64)
-    levels = np.split(np.argsort(depth, kind="stable"), np.cumsum(np.bincount(depth))[:-1])
-    for level in reversed(levels[1:]):
-        np.add.at(below, parent[level], below[level])
-    return root, depth, below
 
 
 def _measures(articles: pa.Table, engagements: pa.Table, shapes: pa.Table) -> pa.Table:

@@ -21,33 +21,42 @@ if TYPE_CHECKING:
 
 def ablate(trial: Trial, settings: Mapping[str, Any] | None, device: str) -> dict[str, Scored]:
     """The model's row, then its parts. Each part is judged on every tested outlet, also those that lack it."""
-    model, by_fold = trial.task.default_model, {}
+    model = trial.task.default_model
+    by_fold: dict[int, dict[str, np.ndarray]] = {}
 
     def predict(fold: Fold) -> np.ndarray:
+        """The model's probabilities. Those of its parts come from the same pass, and are kept."""
         fitted, _ = fit(trial.lesson(fold), model, settings, seed=trial.protocol.seed + fold.repeat, device=device)
         detector = cast("SourceDetector", fitted)
-        parts = {model: detector.combination} | _parts(detector)
-        probabilities, _evidence = detector.apply(trial.graph, trial.ids(fold.test), list(parts.values()))
-        by_fold[id(fold)] = dict(zip(parts, probabilities, strict=True))
-        return probabilities[0]
+        parts = {model: detector.model.combination} | _parts(detector)
+        votes = detector.votes(trial.graph, trial.ids(fold.test), list(parts.values()))
+        by_fold[id(fold)] = dict(zip(parts, votes.probabilities(), strict=True))
+        return by_fold[id(fold)][model]
 
     def part(name: str) -> Scored:
         return trial.collect(name, lambda fold: by_fold[id(fold)][name])
 
-    whole, (first, *others) = trial.collect(model, predict), by_fold.values()
-    return {name: part(name) for name in first if all(name in other for other in others)} | {model: whole}
+    whole = trial.collect(model, predict)
+    first, *others = by_fold.values()
+    in_every_fold = [name for name in first if all(name in other for other in others)]
+    return {name: whole if name == model else part(name) for name in in_every_fold}
 
 
 def _parts(detector: SourceDetector) -> dict[str, Combination]:
-    names, combine = tuple(detector.combination.weights), detector.workshop.combine
-    groups = {group: tuple(name for name in names if group_of(name) == group) for group in map(group_of, names)}
-    subsets = {"all channels": names} | {
-        group: some for group, some in sorted(groups.items()) if 1 < len(some) < len(names)
-    }
+    names, combine = tuple(detector.model.kernels), detector.workshop.combine
+    parts = {}
+    for title, some in _subsets(names).items():
+        parts |= {f"{strategy}: {title}": combine(some, strategy) for strategy in STRATEGIES}
+    return parts | {f"channel: {name}": combine((name,), "ensemble") for name in names}
+
+
+def _subsets(names: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
+    """By title. A subset that another row already shows is left out."""
+    subsets = {"all channels": names}
+    for group in sorted(set(map(group_of, names))):
+        if 1 < len(some := tuple(name for name in names if group_of(name) == group)) < len(names):
+            subsets[group] = some
     for left_out, word in (("Wikipedia", "wikipedia"), ("the graph", "graph.")):
         if 0 < len(rest := tuple(name for name in names if word not in name)) < len(names):
             subsets[f"without {left_out}"] = rest
-    parts = {
-        f"{strategy}: {title}": combine(some, strategy) for title, some in subsets.items() for strategy in STRATEGIES
-    }
-    return parts | {f"channel: {name}": combine((name,), "ensemble") for name in names}
+    return subsets

@@ -41,15 +41,14 @@ class Cohort:
 
     @classmethod
     def gather(cls, reader: Reader, targets: np.ndarray, settings: SourceSettings) -> Self:
+        """From the reader's outlets, whose classes are `targets`. `kept` holds positions among those."""
         size, offered = len(targets), reader.names()
         _check_names(settings, {*offered, LINKS, *TAUGHT, ARTICLE_SCORES, EMBEDDING})
         channels = {name: reader.read(name) for name in offered if settings.uses(name)}
-        linked = reader.read(LINK_COUNTS) if settings.uses(LINKS) else None
-        kept = _in_content_order([*channels.values(), *filter(None, [linked])], targets)
-        if len(kept) > settings.most_rated:
-            log.info("Learning from %s of %s rated outlets.", f"{settings.most_rated:,}", f"{len(kept):,}")
-            kept = kept[evenly(len(kept), settings.most_rated)]
-        anchors = reader.links.anchors(reader.ids.take(kept if linked else kept[:0]))
+        # The channel of links is measured from the outlets that are kept, so their link counts stand in for it first.
+        link_counts = [reader.read(LINK_COUNTS)] if settings.uses(LINKS) else []
+        kept = _at_most(settings.most_rated, _in_content_order([*channels.values(), *link_counts], targets))
+        anchors = reader.links.anchors(reader.ids.take(kept if settings.uses(LINKS) else kept[:0]))
         if len(anchors):
             channels[LINKS] = reader.links.position(reader.ids, anchors)
         ordered = _in_content_order([channel for name, channel in channels.items() if name != LINK_COUNTS], targets)
@@ -58,14 +57,27 @@ class Cohort:
             raise TooLittleEvidenceError
 
         classes, numbers = np.unique(targets[kept], return_inverse=True)
-        shuffled = np.lexsort((np.random.default_rng(settings.seed).random(len(kept)), numbers))
-        rated = Rated(numbers, np.argsort(shuffled) % INNER_FOLDS, settings.balance)
-        taught, folds = Taught.fit(reader, kept, rated, settings), np.full(size, INNER_FOLDS)
+        rated = Rated(numbers, _stratified_folds(numbers, settings.seed), settings.balance)
+        taught = Taught.fit(reader, kept, rated, settings)
+        folds = np.full(size, INNER_FOLDS)
         folds[kept] = rated.folds
         channels |= {name: found for name, found in taught.channels(reader, folds).items() if settings.uses(name)}
         channels = {name: channel.among(kept, size) for name, channel in sorted(channels.items())}
         usable = {name: channel for name, channel in channels.items() if _enough(numbers[channel.rows])}
         return cls(reader.ids.take(kept), classes, rated, usable, anchors, taught)
+
+
+def _at_most(most: int, outlets: np.ndarray) -> np.ndarray:
+    if len(outlets) <= most:
+        return outlets
+    log.info("Learning from %s of %s rated outlets.", f"{most:,}", f"{len(outlets):,}")
+    return outlets[evenly(len(outlets), most)]
+
+
+def _stratified_folds(targets: np.ndarray, seed: int) -> np.ndarray:
+    """Each class is shuffled, and dealt out to the folds in turn."""
+    shuffled = np.lexsort((np.random.default_rng(seed).random(len(targets)), targets))
+    return np.argsort(shuffled) % INNER_FOLDS
 
 
 def _enough(targets: np.ndarray) -> bool:

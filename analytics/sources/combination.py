@@ -24,11 +24,10 @@ class Machine:
     def fit(cls, kernel: np.ndarray, rated: Rated, rows: np.ndarray, loss: str) -> Self:
         coefficients = svm.fit_svm(kernel, rated, rows, loss)
         decisions = svm.decide(kernel, coefficients, rated.folds)
-        # Weighted within `rows`, so that merely having the channel says nothing.
-        shares = np.bincount(rated.targets) / np.maximum(
-            np.bincount(rated.targets[rows], minlength=decisions.shape[1]), 1
-        )
-        weights = (rated.weights(rated.balance) * shares[rated.targets])[rows]
+        # Each class weighs within `rows` as it does among all, so that merely having the channel says nothing.
+        having = np.bincount(rated.targets[rows], minlength=decisions.shape[1])
+        stands_for = np.bincount(rated.targets) / np.maximum(having, 1)
+        weights = (rated.weights(rated.balance) * stands_for[rated.targets])[rows]
         calibration = svm.fit_calibration(decisions[rows], rated.targets[rows], weights / weights.mean())
         return cls(coefficients, calibration, svm.calibrated(decisions, calibration))
 
@@ -70,7 +69,8 @@ class Workshop:
     def _concatenation(self, names: tuple[str, ...]) -> Combination:
         """A weighted sum of kernels joins the channels' feature maps end to end, with a gap for an absent one."""
         matrices = [self._matrices[name] for name in names]
-        weights, joined = svm.kernel_weights(matrices, self._rated).tolist(), np.zeros_like(matrices[0])
+        weights = svm.kernel_weights(matrices, self._rated).tolist()
+        joined = np.zeros_like(matrices[0])
         for weight, matrix in zip(weights, matrices, strict=True):
             joined += weight * matrix
         machine = Machine.fit(joined, self._rated, np.arange(len(joined)), self._loss)
@@ -90,5 +90,6 @@ class Workshop:
 
 
 def votes_of(probabilities: np.ndarray, present: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """An ensemble's decision values: the centred logarithms of its members' weighted mean."""
     logs = np.log(svm.pooled(probabilities, present, weights))
     return logs - logs.mean(axis=1, keepdims=True)

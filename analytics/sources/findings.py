@@ -4,6 +4,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from analytics.contenders import only
 from analytics.detection.article_tasks import FAKE
 from analytics.detection.fitting import Lesson, fit, missing_labels
 from analytics.sources.channels.reception import ARTICLE_SCORES, EMBEDDING, Findings
@@ -15,12 +16,12 @@ from graphdb.sql import sql
 from graphdb.store import Store
 
 
-def stored_findings(store: Store) -> Findings | None:
-    """What the active article model wrote back."""
+def stored_findings(store: Store, outlets: pa.Array | None = None) -> Findings | None:
+    """What the active article model wrote back, for these outlets or for all."""
     with store.reading():
         if not (scored := active_run(store, FAKE.name, "score")):
             return None
-        scores = store.read("articles", ["source", "fake_probability"])
+        scores = store.read("articles", ["source", "fake_probability"], only("source", outlets))
         embeddings = store.read("sources", ["id", "embedding"], {"id": scores["source"].unique()})
     return Findings(scores, embeddings, scored.model_run)
 

@@ -12,6 +12,8 @@ _SHARPNESS = 0.75
 """The RBF's gamma, in units of the mean squared distance between rated outlets."""
 _MOST_DEVIATIONS = 3
 _HEAVY_TAIL = 2
+"""The skewness from which a column has one."""
+_UNIT_QUANTILE = 0.1
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,7 @@ def _scaling(vectors: np.ndarray) -> np.ndarray:
     skew = (((values - values.mean(axis=0)) / values.std(axis=0)) ** 3).mean(axis=0).filled(0)
     units = np.zeros(vectors.shape[1])
     for column in np.flatnonzero((skew > _HEAVY_TAIL) & (values.min(axis=0).filled(-1) >= 0)):
-        units[column] = np.quantile(vectors[vectors[:, column] > 0, column], 0.1, method="lower")
+        units[column] = np.quantile(vectors[vectors[:, column] > 0, column], _UNIT_QUANTILE, method="lower")
     values = np.ma.masked_invalid(_logged(vectors, units))
     means, deviations = values.mean(axis=0).filled(0), values.std(axis=0).filled(0)
     varies = deviations > 1e-6 * np.abs(means)

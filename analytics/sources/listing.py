@@ -5,9 +5,11 @@ from collections.abc import Sequence
 
 import pyarrow as pa
 
+from analytics.contenders import only
 from analytics.sources.lookup import match_sources
 from analytics.sources.results import UNKNOWN, result_columns
 from analytics.sources.scoring import SOURCE_TASKS, refresh_sources
+from graphdb.arrow import numbered
 from graphdb.runs import Run
 from graphdb.sql import quoted, sql
 from graphdb.store import Store
@@ -33,12 +35,12 @@ def look_up_sources(
     store: Store, entries: Sequence[str], *, limit: int | None = None, device: str = "auto"
 ) -> pa.Table:
     """A row for each domain or link, in the order given. One that the graph lacks is unknown, and is not added."""
-    runs, entries = refresh_sources(store, device=device), entries[:limit]
+    runs = refresh_sources(store, device=device)
+    entries = entries[:limit]
     found = match_sources(store, entries)
     asked = {
         "input": pa.array(entries, pa.string()),
         "id": pa.array([id or source_of(entry) for id, entry in zip(found, entries, strict=True)], pa.string()),
-        "place": pa.array(range(len(entries)), pa.int64()),
     }
     cards = sql(
         """SELECT * EXCLUDE (place) REPLACE (coalesce(predicted_factuality, $unknown) AS predicted_factuality,
@@ -46,7 +48,7 @@ def look_up_sources(
                                              coalesce(articles, 0) AS articles)
            FROM asked LEFT JOIN cards USING (id) ORDER BY place""",
         {"unknown": UNKNOWN},
-        asked=pa.table(asked),
+        asked=numbered(pa.table(asked), "place"),
         cards=scorecards(store, [id for id in found if id]),
     )
     _tell(runs, cards)
@@ -58,8 +60,8 @@ def look_up_sources(
 def scorecards(store: Store, ids: Sequence[str] | None = None) -> pa.Table:
     """The stored results of some or all sources."""
     with store.reading():
-        sources = store.read("sources", ["id", "name", *_COLUMNS], None if ids is None else {"id": ids})
-        articles = store.read("articles", ["source"], None if ids is None else {"source": ids})
+        sources = store.read("sources", ["id", "name", *_COLUMNS], only("id", ids))
+        articles = store.read("articles", ["source"], only("source", ids))
     return sql(
         f"""SELECT id, name, coalesce(articles, 0) AS articles, {quoted(_COLUMNS)}
             FROM sources LEFT JOIN (SELECT source AS id, count(*) AS articles FROM articles GROUP BY ALL) USING (id)""",

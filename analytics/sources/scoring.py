@@ -13,6 +13,7 @@ from analytics.detection.fitting import missing_labels
 from analytics.detection.registry import find_task
 from analytics.detection.scoring import last_whole_scoring, refresh, wanted_ids
 from analytics.detection.training import labels_digest, load_detector, train, trained_run
+from gnn.detector import Prediction
 from graphdb.graph import Graph
 from graphdb.progress import step
 from graphdb.runs import Run, active_run
@@ -43,15 +44,17 @@ def score_sources(
     return _write(store, run, trained, wanted, device)
 
 
-def source_model(store: Store, trained: Run, device: str) -> SourceDetector:
-    """The saved model, with the article results that it can use: embeddings compare only within one article model."""
+def apply_source_model(store: Store, trained: Run, graph: Graph, ids: pa.Array, device: str) -> Prediction:
+    """What a saved model says of these outlets."""
     from analytics.sources.findings import stored_findings
 
-    detector, findings = cast("SourceDetector", load_detector(store, trained, device=device)), stored_findings(store)
+    findings = stored_findings(store, ids)
     if findings and findings.model_run != trained.metrics["article_model"]:
+        # Embeddings compare only within one article model.
         findings = replace(findings, embeddings=findings.embeddings[:0])
+    detector = cast("SourceDetector", load_detector(store, trained, device=device))
     detector.findings = findings
-    return detector
+    return detector.predict(graph, ids)
 
 
 def _article_scoring(store: Store) -> str | None:
@@ -60,12 +63,13 @@ def _article_scoring(store: Store) -> str | None:
 
 
 def _current(store: Store, task: str) -> Run | None:
+    """The last scoring, if it saw the present data, model and article scores."""
     with store.reading():
         scored, trained = last_whole_scoring(store, task), active_run(store, task, "train")
-        now = (store.state().data_version, trained and trained.id, _article_scoring(store), True)
-    if scored is None:
+        now = (store.state().data_version, trained and trained.id, _article_scoring(store))
+    if scored is None or not scored.settings.get("refit"):
         return None
-    seen = (scored.data_version, scored.model_run, scored.settings.get("article_scoring"), scored.settings.get("refit"))
+    seen = (scored.data_version, scored.model_run, scored.settings.get("article_scoring"))
     return scored if seen == now else None
 
 
@@ -82,7 +86,9 @@ def _recompute(store: Store, task: str, device: str) -> Run:
             trained = train(store, task=task, settings=settings, seed=seed, device=device)
         except TooLittleEvidenceError as error:
             problem = str(error)
-    run = _new_run(store, task, trained, problem or (trained and _no_skill(trained)) or None, whole=True)
+    if trained and not problem:
+        problem = _no_skill(trained)
+    run = _new_run(store, task, trained, problem, whole=True)
     # A plain `score` applies a model however old, so only this run counts as up to date.
     run.settings["refit"] = True
     _write(store, run, trained, wanted_ids(store, spec, None, new=False), device)
@@ -118,7 +124,8 @@ def _no_skill(trained: Run) -> str | None:
 
 def _new_run(store: Store, task: str, trained: Run | None, note: str | None, *, whole: bool) -> Run:
     """`note` says why no model is applied."""
-    model = trained.model if trained and not note else "article scores" if task == "factuality" else "none"
+    fallback = "article scores" if task == "factuality" else "none"
+    model = trained.model if trained and not note else fallback
     settings = {"whole": whole, "article_scoring": _article_scoring(store)}
     model_run = trained.id if trained else None
     return Run("score", task, model, store.state().data_version, settings, {"note": note}, model_run)
@@ -129,7 +136,7 @@ def _write(store: Store, run: Run, trained: Run | None, wanted: pa.Array, device
 
     with step(f"Scoring the {run.task} of {len(wanted):,} sources"):
         if trained and len(wanted) and not run.metrics["note"]:
-            rows = model_results(run.task, wanted, source_model(store, trained, device).predict(Graph(store), wanted))
+            rows = model_results(run.task, wanted, apply_source_model(store, trained, Graph(store), wanted, device))
         else:
             rows = unknown_results(run.task, wanted)
         if run.task == "factuality":

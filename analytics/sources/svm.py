@@ -15,6 +15,12 @@ _MOST_FOR_WEIGHTS = 900
 _WEIGHT_STEPS = 10
 _WEIGHT_PRIOR = 0.2
 _SLOPE_PRIOR = 0.3
+"""These two multiply the squares by which parameters are drawn towards where they started."""
+_FIRST_SIGNAL = 0.3
+_FIRST_NOISE = 0.1
+_LOG_SIGNAL_BOUNDS = (-9, 1)
+_LOG_NOISE_BOUNDS = (-5, 1)
+_VOTE_STEPS = 20
 
 
 @dataclass(frozen=True)
@@ -48,9 +54,8 @@ def fit_svm(kernel: np.ndarray, rated: Rated, rows: np.ndarray, loss: str) -> np
     """
     coefficients = np.zeros((len(kernel), INNER_FOLDS + 1, rated.indicators.shape[1]), np.float32)
     solve = _least_squares if loss == "squared" else _hinge
-    coefficients[rows] = solve(
-        kernel[np.ix_(rows, rows)], rated.indicators[rows], rated.weights()[rows], rated.folds[rows]
-    )
+    among_rows = kernel[np.ix_(rows, rows)]
+    coefficients[rows] = solve(among_rows, rated.indicators[rows], rated.weights()[rows], rated.folds[rows])
     return coefficients
 
 
@@ -117,19 +122,21 @@ def kernel_weights(kernels: list[np.ndarray], rated: Rated) -> np.ndarray:
     stack = np.stack([kernel[np.ix_(sample, sample)] for kernel in kernels])
     noises = (1 / rated.weights()[sample]).astype(np.float32)
     wanted = (rated.indicators[sample] - 1 / rated.indicators.shape[1]).astype(np.float32)
-    start = np.log([*[0.3 / len(kernels)] * len(kernels), 0.1])
+    start = np.log([_FIRST_SIGNAL / len(kernels)] * len(kernels) + [_FIRST_NOISE])
 
     def objective(logs: np.ndarray) -> tuple[float, np.ndarray]:
+        """The loss and its gradient, from the logarithms of each kernel's scale and, last, of the noise's."""
         scales = np.exp(logs).astype(np.float32)
         joined = np.tensordot(scales[:-1], stack, 1) + np.diag(scales[-1] * noises)
-        inverse, log_determinant = inv(joined, assume_a="pos"), 2 * np.log(np.linalg.cholesky(joined).diagonal()).sum()
+        inverse = inv(joined, assume_a="pos")
+        log_determinant = 2 * np.log(np.linalg.cholesky(joined).diagonal()).sum()
         dual = inverse @ wanted
         slope = (wanted.shape[1] * inverse - dual @ dual.T) / 2
         gradient = scales * np.append(stack.reshape(len(stack), -1) @ slope.ravel(), slope.diagonal() @ noises)
         loss = ((wanted * dual).sum() + wanted.shape[1] * log_determinant) / 2
         return loss + _WEIGHT_PRIOR * ((logs - start) ** 2).sum(), gradient + 2 * _WEIGHT_PRIOR * (logs - start)
 
-    bounds = [(-9, 1)] * len(kernels) + [(-5, 1)]
+    bounds = [_LOG_SIGNAL_BOUNDS] * len(kernels) + [_LOG_NOISE_BOUNDS]
     logs = minimize(objective, start, jac=True, bounds=bounds, options={"maxiter": _WEIGHT_STEPS}).x
     return np.exp(logs[:-1] - logs[-1])
 
@@ -147,7 +154,8 @@ def vote_weights(probabilities: np.ndarray, present: np.ndarray, rated: Rated) -
     def objective(logs: np.ndarray) -> float:
         return rated.loss(pooled(probabilities, present, softmax(logs))) + _WEIGHT_PRIOR * logs @ logs
 
-    return softmax(minimize(objective, np.zeros(present.shape[1]), method="L-BFGS-B", options={"maxiter": 20}).x)
+    equal = np.zeros(present.shape[1])
+    return softmax(minimize(objective, equal, method="L-BFGS-B", options={"maxiter": _VOTE_STEPS}).x)
 
 
 def evenly(size: int, most: int) -> np.ndarray:

@@ -1,12 +1,11 @@
 """One version of the nodes in memory, so that pages neither wait for the store nor hold it."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
 
-import numpy as np
 import pyarrow as pa
 
+from analytics.views.embeddings import Embeddings
 from analytics.views.indexed import IndexedCopy
 from graphdb.errors import NotFoundError
 from graphdb.progress import step
@@ -22,42 +21,20 @@ _COUNTED = {"engagements": ["user", "article", "created_at"], "posts": ["kind", 
 ID_COLUMNS = {"stories": "story", "sources": "source", "accounts": "account", "clusters": "cluster"}
 
 
-@dataclass(frozen=True)
-class Embeddings:
-    """Sorted ids, and their vectors at unit length."""
-
-    ids: pa.Array
-    vectors: np.ndarray
-
-    @classmethod
-    def of(cls, nodes: pa.Table) -> "Embeddings":
-        nodes = nodes.select(["id", "embedding"]).drop_null().sort_by("id")
-        if not len(nodes):
-            return cls(nodes["id"].combine_chunks(), np.empty((0, 1), np.float32))
-        vectors = nodes["embedding"].combine_chunks().flatten().to_numpy().reshape(len(nodes), -1)
-        return cls(nodes["id"].combine_chunks(), vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
-
-    def nearest(self, id: str, count: int) -> pa.Table:
-        """The `id` and cosine `similarity` of the nearest other nodes."""
-        place = self.ids.index(id).as_py()
-        cosines = self.vectors @ self.vectors[place] if place >= 0 else np.empty(0)
-        near = np.argpartition(-cosines, count)[: count + 1] if len(cosines) > count else np.arange(len(cosines))
-        near = near[near != place][:count]
-        return pa.table({"id": self.ids.take(near), "similarity": cosines[near].astype(float)})
-
-
 class Catalog:
     """The tables of `catalog.sql`. It never changes, and is safe to share between threads."""
 
     def __init__(self, store: Store) -> None:
         with step("Reading the graph"):
             with store.reading():
-                self.state, self.runs = store.state(), list_runs(store)
+                self.state = store.state()
+                self.runs = list_runs(store)
                 self.neighbourhoods = store if store.reads_concurrently else cast(Store, IndexedCopy(store))
                 """Where a page reads the posts and engagements of its node."""
                 tables = {name: store.read(name, _shown_columns(name)) for name in (*_NODES.values(), *_SMALL)}
                 tables |= {name: self.neighbourhoods.read(name, columns) for name, columns in _COUNTED.items()}
             self.counts = {name: len(rows) for name, rows in tables.items()}
+            # A post without a kind is a stub.
             self.counts["posts"] -= tables["posts"]["kind"].null_count
             self.embeddings = {name: Embeddings.of(tables[table]) for name, table in _NODES.items()}
             self.remembered: dict[Any, Any] = {}

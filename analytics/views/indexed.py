@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from analytics.arrays import ranges
 from graphdb.chains import PARENTS
 from graphdb.schema import TABLES
 from graphdb.sql import sql
@@ -44,14 +45,11 @@ class IndexedCopy:
         [(column, values)] = where.items()
         if not len(values):
             return schema.empty_table()
-        wanted, index = (
-            pa.table({"id": values}).cast(pa.schema({"id": pa.string()}))["id"],
-            self._indexes[table, column],
-        )
+        wanted = pa.table({"id": values}).cast(pa.schema({"id": pa.string()}))["id"]
+        index = self._indexes[table, column]
         hashes = np.unique(_hashes(wanted.drop_null()))
-        starts = np.searchsorted(index, hashes)
-        lengths = np.searchsorted(index, hashes | _ROW_BITS, "right") - starts
-        entries = np.repeat(starts - np.cumsum(lengths) + lengths, lengths) + np.arange(lengths.sum())
+        entries, _ = ranges(np.searchsorted(index, hashes), np.searchsorted(index, hashes | _ROW_BITS, "right"))
+        # Other values may have the same hash.
         alike = np.sort(index[entries] & _ROW_BITS)
         places = pc.filter(alike, pc.is_in(rows[column].take(alike), wanted))
         return rows.select(schema.names).take(places).cast(schema)
@@ -60,8 +58,10 @@ class IndexedCopy:
 def _compact(store: Store, name: str) -> pa.Table:
     """One array for each column, since Arrow copies a chunked one whole in order to take rows from it."""
     table = TABLES[name]
-    rows, arrays = store.read(name, [column for column in table.names() if column not in _NEVER_SHOWN]), {}
+    rows = store.read(name, [column for column in table.names() if column not in _NEVER_SHOWN])
+    arrays = {}
     for column in rows.column_names:
+        # Each column is let go once it is copied, so the table is never held twice.
         values, rows = rows[column], rows.drop_columns(column)
         if table[column].choices:
             values = values.dictionary_encode().cast(pa.dictionary(pa.int8(), pa.string()))

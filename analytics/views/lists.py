@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from math import ceil
 from typing import Any
 
 import pyarrow as pa
@@ -17,22 +18,17 @@ MAX_SEARCH_WORDS = 10
 @dataclass(frozen=True)
 class Listing:
     rows: str
+    """A table of the catalog, or a query."""
     columns: tuple[str, ...]
     """The id first."""
     sort: str
     tie_break: str
 
 
-_STORY_COLUMNS: tuple[str, ...] = (
-    "story",
-    "title",
-    "verdict",
-    "fake_probability",
-    "rumour_probability",
-    "label",
-    "accounts",
+_STORY_COLUMNS = (
+    *("story", "title", "verdict", "fake_probability", "rumour_probability"),
+    *("label", "accounts", "source", "published_at"),
 )
-_STORY_COLUMNS += ("source", "published_at")
 
 # A label teaches most where the model is unsure, or readers' reports say otherwise, and matters most where many
 # have seen the story.
@@ -75,7 +71,8 @@ def list_page(
     """One page of the `rows` that hold every word of `search`. `sort` is a column, with a minus for descending."""
     if name not in LISTS:
         raise InputError(f"There is no list '{name}'. Choose from {', '.join(LISTS)}.")
-    listing, words = LISTS[name], search.lower().split()
+    listing = LISTS[name]
+    words = search.lower().split()
     sort = sort or (_story_order(catalog) if name == "stories" else listing.sort)
     if (column := sort.removeprefix("-")) not in listing.columns:
         raise InputError(f"Cannot sort {name} by '{column}'. Choose from {', '.join(listing.columns)}.")
@@ -90,7 +87,7 @@ def list_page(
         conditions.append(f"NOT list_contains($without, {listing.columns[0]})")
     matches = f"FROM {listing.rows} WHERE {' AND '.join(conditions) or 'true'}"
     total = catalog.table(f"SELECT count(*) AS total {matches}", values)["total"][0].as_py()
-    pages = max(1, -(-total // size))
+    pages = max(1, ceil(total / size))
     page = min(page, pages)
     order = f"{column} {'DESC' if sort[0] == '-' else 'ASC'} NULLS LAST, {listing.tie_break}, {listing.columns[0]}"
     rows = catalog.table(

@@ -16,6 +16,8 @@ POLL_SECONDS = 2.0
 
 
 class LiveCatalog:
+    """Safe to share between threads."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
         self._catalog: Catalog | None = None
@@ -47,12 +49,14 @@ class LiveCatalog:
                 fault = None
             except (NewsgraphError, OSError) as error:
                 if str(error) != fault:
-                    log.warning("Showing the last data that could be read. %s", fault := str(error))
+                    log.warning("Showing the last data that could be read. %s", error)
+                fault = str(error)
 
     def _refresh(self) -> Catalog:
         with self._lock:
             apply_queued_verdicts(self._store)
             state, last = self._store.state(), self._catalog
+            # A write that is under way would show half done.
             if last and (state.unfinished or (last.state.id, last.state.version) == (state.id, state.version)):
                 return last
             self._catalog = Catalog(self._store)

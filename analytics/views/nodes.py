@@ -3,6 +3,7 @@
 import pyarrow as pa
 
 from analytics.content import Content
+from analytics.ratings import SHOWN_OF_A_RATING, latest_first
 from analytics.views.catalog import ID_COLUMNS, Catalog
 from analytics.views.posts import post_texts
 from analytics.views.spread import WINDOWS, spread
@@ -11,8 +12,7 @@ SIMILAR = 6
 LISTED = 25
 DRAWN_ACCOUNTS = 150
 DRAWN_SHARES = 3_000
-
-_RATING = "SELECT rater, value, original, rated_at, url FROM ratings WHERE {} = $id ORDER BY rated_at DESC LIMIT 20"
+LISTED_BURSTS = 100
 
 
 def story(catalog: Catalog, id: str) -> Content:
@@ -27,7 +27,7 @@ def story(catalog: Catalog, id: str) -> Content:
             {"id": id, "image": summary["image"], "group": summary["picture_group"]},
         ),
         "similar": _similar(catalog, "stories", id, "title, verdict, label"),
-        "ratings": catalog.table(_RATING.format("article"), {"id": id}),
+        "ratings": _ratings(catalog, "article", id),
     }
     return Content("story", id, summary, tables)
 
@@ -47,17 +47,15 @@ def source(catalog: Catalog, id: str) -> Content:
             {"id": id},
         ),
         "similar": _similar(catalog, "sources", id, "factuality_score"),
-        "ratings": catalog.table(_RATING.format("source"), {"id": id}),
+        "ratings": _ratings(catalog, "source", id),
     }
     return Content("source", id, summary, tables)
 
 
 def account(catalog: Catalog, id: str) -> Content:
     summary = catalog.node("accounts", id)
-    read, own = catalog.neighbourhoods.read, {"user": [id]}
-    latest = catalog.table(
-        f"FROM own ORDER BY created_at DESC NULLS LAST, id LIMIT {LISTED}", own=read("posts", ["id", "created_at"], own)
-    )
+    posts = catalog.neighbourhoods.read("posts", ["id", "created_at"], {"user": [id]})
+    latest = catalog.table(f"FROM own ORDER BY created_at DESC NULLS LAST, id LIMIT {LISTED}", own=posts)
     tables = {
         "engagements": catalog.table(
             f"""SELECT story, title, verdict, stance, times, created_at
@@ -65,7 +63,7 @@ def account(catalog: Catalog, id: str) -> Content:
                              max(created_at) AS created_at
                       FROM own GROUP BY ALL ORDER BY created_at DESC NULLS LAST, story, stance LIMIT {LISTED})
                 JOIN stories USING (story) ORDER BY created_at DESC NULLS LAST, story, stance""",
-            own=read("engagements", ["article", "stance", "created_at"], own),
+            own=catalog.neighbourhoods.read("engagements", ["article", "stance", "created_at"], {"user": [id]}),
         ),
         "posts": catalog.table(
             """SELECT created_at, kind, text, id AS post FROM latest JOIN texts USING (id)
@@ -73,7 +71,9 @@ def account(catalog: Catalog, id: str) -> Content:
             latest=latest,
             texts=post_texts(catalog, latest["id"]),
         ),
-        "clusters": catalog.table("SELECT cluster, bursts, score FROM members WHERE account = $id", {"id": id}),
+        "clusters": catalog.table(
+            "SELECT cluster, bursts, score FROM members WHERE account = $id ORDER BY score DESC, cluster", {"id": id}
+        ),
         "similar": _similar(catalog, "accounts", id, "handle, risk"),
     }
     return Content("account", id, summary, tables)
@@ -90,14 +90,14 @@ def cluster(catalog: Catalog, id: str) -> Content:
         f"""SELECT min(created_at) AS first_at, count(*) AS accounts, burst, min(item) AS item,
                    epoch(max(created_at)) - epoch(min(created_at)) AS seconds, min(kind) AS kind,
                    min(coalesce(post_id, item)) FILTER (kind = 'repost') AS reposted
-            FROM cluster_shares WHERE cluster = $id GROUP BY burst ORDER BY first_at, burst LIMIT {4 * LISTED}""",
+            FROM cluster_shares WHERE cluster = $id GROUP BY burst ORDER BY first_at, burst LIMIT {LISTED_BURSTS}""",
         {"id": id},
     )
     tables = {
         "members": members,
         "ties": catalog.table(
             """SELECT "user" AS account, target AS other, bursts FROM ties
-               WHERE cluster = $id AND "user" IN (FROM shown) AND target IN (FROM shown)""",
+               WHERE cluster = $id AND "user" IN (FROM shown) AND target IN (FROM shown) ORDER BY ALL""",
             {"id": id},
             shown=members.select(["account"]),
         ),
@@ -117,7 +117,12 @@ def cluster(catalog: Catalog, id: str) -> Content:
     return Content("cluster", id, summary, tables)
 
 
+def _ratings(catalog: Catalog, kind: str, id: str) -> pa.Table:
+    columns = ", ".join(SHOWN_OF_A_RATING)
+    return latest_first(catalog.table(f"SELECT {columns} FROM ratings WHERE {kind} = $id", {"id": id}))[:LISTED]
+
+
 def _similar(catalog: Catalog, table: str, id: str, columns: str) -> pa.Table:
-    name, near = ID_COLUMNS[table], catalog.embeddings[table].nearest(id, SIMILAR)
+    name = ID_COLUMNS[table]
     query = f"SELECT {name}, {columns}, similarity FROM {table} JOIN near ON {name} = id ORDER BY similarity DESC, id"
-    return catalog.table(query, near=near)
+    return catalog.table(query, near=catalog.embeddings[table].nearest(id, SIMILAR))

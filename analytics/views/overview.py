@@ -1,25 +1,28 @@
-"""The pages about the graph as a whole."""
+"""The page about the graph as a whole."""
 
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from analytics.content import Content
+from analytics.detection.registry import ARTICLE_TASKS
 from analytics.views.catalog import ID_COLUMNS, Catalog
 from analytics.views.lists import top
-from graphdb.errors import InputError
 from ingest.sample.week import TELLTALE_SOURCE
 
-MAPPED_NODES = 3_000
 _BARS = 90
-_STEPS = {"minute": 60, "10 minutes": 600, "hour": 3_600, "3 hours": 10_800, "12 hours": 43_200, "day": 86_400}
-_STEPS |= {"week": 7 * 86_400, "30 days": 30 * 86_400, "year": 365 * 86_400}
-_MAP_COLUMNS = {
-    "stories": "title, outlook AS class",
-    "sources": "coalesce(factuality, predicted_factuality, 'unknown') AS class",
-    "accounts": "handle, if(risk IS NULL, 'unknown', if(risk >= 0.5, 'higher risk', 'lower risk')) AS class",
+_HOUR, _DAY = 3_600, 86_400
+_STEPS = {
+    "minute": 60,
+    "10 minutes": 600,
+    "hour": _HOUR,
+    "3 hours": 3 * _HOUR,
+    "12 hours": 12 * _HOUR,
+    "day": _DAY,
+    "week": 7 * _DAY,
+    "30 days": 30 * _DAY,
+    "year": 365 * _DAY,
 }
 
 
@@ -35,31 +38,6 @@ def overview(catalog: Catalog, rows: int = 6) -> Content:
         tables["accounts"] = tables["accounts"].filter(pc.field("risk") > 0)
         catalog.remembered[key] = Content("overview", None, summary, {"activity": activity} | tables)
     return catalog.remembered[key]
-
-
-def embedding_map(catalog: Catalog, nodes: str = "stories") -> Content:
-    """`points` on the two main axes of the embeddings; of a large graph, an even sample."""
-    if nodes not in _MAP_COLUMNS:
-        raise InputError(f"There is no map of '{nodes}'. Choose from {', '.join(_MAP_COLUMNS)}.")
-    if (key := ("map", nodes)) not in catalog.remembered:
-        embeddings, id = catalog.embeddings[nodes], ID_COLUMNS[nodes]
-        chosen = np.random.default_rng(0).permutation(len(embeddings.ids))[:MAPPED_NODES]
-        x, y = _principal_axes(embeddings.vectors[chosen]).round(3).T
-        points = catalog.table(
-            f"SELECT {id}, {_MAP_COLUMNS[nodes]}, x, y FROM {nodes} JOIN points ON {id} = id ORDER BY id",
-            points=pa.table({"id": embeddings.ids.take(chosen), "x": x, "y": y}),
-        )
-        catalog.remembered[key] = Content(
-            "map", None, {"nodes": nodes, "total": len(embeddings.ids)}, {"points": points}
-        )
-    return catalog.remembered[key]
-
-
-def _principal_axes(vectors: np.ndarray) -> np.ndarray:
-    if min(vectors.shape) < 2:
-        return np.zeros((len(vectors), 2))
-    centred = vectors.astype(float) - vectors.mean(axis=0)
-    return centred @ np.linalg.svd(centred, full_matrices=False)[2][:2].T
 
 
 def _activity(catalog: Catalog) -> tuple[str, pa.Table]:
@@ -82,7 +60,8 @@ def _activity(catalog: Catalog) -> tuple[str, pa.Table]:
 
 
 def _model(catalog: Catalog) -> dict[str, Any]:
-    trainings = [run for run in catalog.runs if run.kind == "train" and run.task in ("fake", "rumour", "veracity")]
+    """That of the task `fake`, or else the latest that judges articles."""
+    trainings = [run for run in catalog.runs if run.kind == "train" and run.task in ARTICLE_TASKS]
     trained = max(trainings, key=lambda run: (run.task == "fake", run.number), default=None)
     if trained is None:
         return {"model": None}

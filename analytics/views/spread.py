@@ -4,7 +4,7 @@ from datetime import datetime
 
 import pyarrow as pa
 
-from analytics.propagation.cascades import cascade_members, cascade_trees
+from analytics.propagation.trees import cascade_members, cascade_trees
 from analytics.views.catalog import Catalog
 from analytics.views.posts import post_texts
 from graphdb.arrow import joined
@@ -53,6 +53,7 @@ def _cascade(catalog: Catalog, story: str, edges: pa.Table) -> tuple[int, pa.Tab
     forest = Forest.around(catalog.neighbourhoods, joined(about["post"], edges["post_id"]).drop_null())
     trees = cascade_trees(cascade_members(forest, about, edges))
     posts = forest.posts.select(["id", "kind", "user"]).take(trees["place"])
+    # An engagement without a post is a root of its own, under a negative number.
     # A post has more below it than any of its responses has, so those that are kept include their ancestors.
     drawn = catalog.table(
         f"""FROM (SELECT place AS node, nullif(parent, place) AS parent, below, id, kind, posts."user",
@@ -66,7 +67,8 @@ def _cascade(catalog: Catalog, story: str, edges: pa.Table) -> tuple[int, pa.Tab
         posts=posts,
         edges=edges,
     )
-    return len(trees) + edges["post_id"].null_count, catalog.table(
+    size = len(trees) + edges["post_id"].null_count
+    return size, catalog.table(
         """SELECT node, parent, below, kind, text[:280] AS text, account, handle, stance, delay
            FROM drawn LEFT JOIN texts USING (id) LEFT JOIN accounts ON "user" = account ORDER BY delay, id""",
         drawn=drawn,

@@ -36,7 +36,7 @@ class AnalysisArea(LoadingArea):
 
     def demo(self, *, stories: int = 150, seed: int = 0, device: str = "auto") -> Analysis:
         """Analyse a synthetic news week. The workspace must be empty, or hold an earlier demo."""
-        from analytics.pipeline import load_sample
+        from analytics.demo import load_sample
 
         return self._analyse(account_of(load_sample(self.store, stories=stories, seed=seed)), device)
 

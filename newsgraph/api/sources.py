@@ -21,8 +21,8 @@ class SourcesArea(Area):
 
         `file` lists domains or links, or is such a list itself; each then gets a row, in that order.
         """
+        from analytics.sources.entries import read_entries
         from analytics.sources.listing import look_up_sources, rank_sources
-        from analytics.sources.lookup import read_entries
 
         if file is None:
             return to_frame(rank_sources(self.store, limit=limit, device=device))

@@ -86,7 +86,7 @@ class ViewsArea(Area):
 
     def embedding_map(self, nodes: str = "stories") -> Page:
         """The embeddings of `stories`, `sources` or `accounts` in two dimensions."""
-        from analytics.views.overview import embedding_map
+        from analytics.views.maps import embedding_map
 
         return Page(embedding_map(self._live.get(), nodes))
 

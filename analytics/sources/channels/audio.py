@@ -11,7 +11,7 @@ from graphdb.graph import Graph
 
 log = logging.getLogger("newsgraph")
 
-SEGMENT_SECONDS = 15
+_SEGMENT_SECONDS = 15
 _MOST_SEGMENTS = 20
 _SAMPLE_RATE = 16_000
 
@@ -21,12 +21,13 @@ def audio_vectors(graph: Graph, hashes: list[str]) -> np.ndarray:
     if not find_spec("opensmile"):
         log.warning('Audio is left out. In the clone of newsgraph, `pip install ".[audio]"` adds openSMILE to read it.')
         return np.full((len(hashes), 1), np.nan, np.float32)
-    cache = VectorCache(repr(("IS09", SEGMENT_SECONDS, _MOST_SEGMENTS, _SAMPLE_RATE)), graph.cache_folder)
+    cache = VectorCache(repr(("IS09", _SEGMENT_SECONDS, _MOST_SEGMENTS, _SAMPLE_RATE)), graph.cache_folder)
     vectors = cache.through(hashes, lambda missing: _describe(graph, missing), "Describing audio")
     if unusable := int(np.isnan(vectors).all(axis=1).sum()):
         log.warning(
             "Left out: %s recordings that are under %d seconds long, or not WAV, FLAC, Ogg, MP3 or AIFF.",
-            *(f"{unusable:,}", SEGMENT_SECONDS),
+            f"{unusable:,}",
+            _SEGMENT_SECONDS,
         )
     return vectors
 
@@ -49,7 +50,7 @@ def _segments(content: bytes) -> list[np.ndarray]:
 
     try:
         with soundfile.SoundFile(io.BytesIO(content)) as sound:
-            length = SEGMENT_SECONDS * sound.samplerate
+            length = _SEGMENT_SECONDS * sound.samplerate
             whole = min(sound.frames // length, _MOST_SEGMENTS)
             blocks = sound.blocks(length, frames=whole * length, dtype="float32", always_2d=True)
             return [resample_poly(block.mean(axis=1), _SAMPLE_RATE, sound.samplerate).clip(-1, 1) for block in blocks]

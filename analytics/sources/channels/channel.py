@@ -34,14 +34,20 @@ class Channel:
 
     def among(self, kept: np.ndarray, size: int) -> "Channel":
         """The channel of the outlets at the positions `kept`, out of `size`."""
-        place = np.full(size, -1)
-        place[kept] = np.arange(len(kept))
-        stays = np.flatnonzero(place[self.rows] >= 0)
-        stays = stays[np.argsort(place[self.rows[stays]], kind="stable")]
-        return replace(self, rows=place[self.rows[stays]], vectors=self.vectors[stays], counts=self.counts[stays])
+        stays, rows = renumbered(self.rows, kept, size)
+        return replace(self, rows=rows, vectors=self.vectors[stays], counts=self.counts[stays])
 
 
 ABSENT = Channel(np.empty(0, int), np.empty((0, 0), np.float32), np.empty(0, int))
+
+
+def renumbered(owners: np.ndarray, kept: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """The rows whose owner is among `kept` of `size` outlets, in the order of those, and its place among them."""
+    place = np.full(size, -1)
+    place[kept] = np.arange(len(kept))
+    stays = np.flatnonzero(place[owners] >= 0)
+    stays = stays[np.argsort(place[owners[stays]], kind="stable")]
+    return stays, place[owners[stays]]
 
 
 def averaged(owners: np.ndarray, vectors: np.ndarray) -> Channel:
@@ -49,9 +55,8 @@ def averaged(owners: np.ndarray, vectors: np.ndarray) -> Channel:
     known = np.isfinite(vectors)
     usable = known.any(axis=1)
     rows, group, counts = np.unique(owners[usable], return_inverse=True, return_counts=True)
-    members = sparse.csr_array(
-        (np.ones(len(group), np.float32), (group, np.flatnonzero(usable))), (len(rows), len(known))
-    )
+    ends = group, np.flatnonzero(usable)
+    members = sparse.csr_array((np.ones(len(group), np.float32), ends), (len(rows), len(known)))
     with np.errstate(invalid="ignore"):
         means = (members @ np.where(known, vectors, 0)) / (members @ known)
     return Channel(rows, means.astype(np.float32), counts)
@@ -60,7 +65,7 @@ def averaged(owners: np.ndarray, vectors: np.ndarray) -> Channel:
 def as_matrix(name: str, lists: pa.ChunkedArray) -> tuple[np.ndarray, np.ndarray]:
     """A mask of the lists that have the commonest length, and those lists as rows."""
     lengths = pc.list_value_length(lists).fill_null(0).to_numpy()
-    width = max(int(np.bincount(lengths, lengths > 0, 1).argmax()), 1)
+    width = max(int(np.bincount(lengths, weights=lengths > 0, minlength=1).argmax()), 1)
     fits = lengths == width
     if odd := int((~fits & (lengths > 0)).sum()):
         log.warning("Left out of %s: %s vectors that do not have its usual %d numbers.", name, f"{odd:,}", width)

@@ -7,9 +7,9 @@ import pyarrow as pa
 from scipy import sparse
 
 from analytics.sources.channels.channel import Channel
+from analytics.sources.channels.sharers import common_sharers
 from graphdb.graph import Graph
 from graphdb.places import place_among
-from graphdb.sql import sql
 
 _STEPS = 20
 _DECAY = 0.95
@@ -18,8 +18,6 @@ _FLATTENING = 0.4
 _WORK = 150_000_000
 """Links and outlets, times columns. Past it, anchors share columns, which bounds time and memory."""
 _COLUMNS_AT_ONCE = 32
-_MOST_PAIRS = 3_000_000
-_PEERS = 10
 
 
 class Links:
@@ -27,17 +25,11 @@ class Links:
 
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
-        self._ids = graph["sources"]["id"]
-
-    @cached_property
-    def kinds(self) -> dict[str, sparse.csr_array]:
-        """By kind, the directed edges, whose weights average 1."""
-        tables = {"audience": self._graph["audiences"], "citation": self._graph["citations"]}
-        return {kind: self._matrix(rows) for kind, rows in (tables | {"sharers": common_sharers(self._graph)}).items()}
+        self._ids = graph.select("sources", ["id"])["id"]
 
     def counts(self, ids: pa.Array) -> Channel:
         """How many links of each kind enter and leave each outlet that has any."""
-        degrees = np.column_stack([(edges > 0).sum(axis=axis) for edges in self.kinds.values() for axis in (0, 1)])
+        degrees = np.column_stack([(edges > 0).sum(axis=axis) for edges in self._kinds for axis in (0, 1)])
         degrees = degrees[place_among(ids, self._ids)]
         rows = np.flatnonzero(degrees.any(axis=1))
         return Channel(rows, np.log1p(degrees[rows], dtype=np.float32), np.zeros(len(rows), int))
@@ -58,7 +50,8 @@ class Links:
         np.power(reach, _FLATTENING, out=reach)
         lengths = np.sqrt(np.einsum("ij,ij->i", reach, reach))
         rows = np.flatnonzero(lengths)
-        return Channel(rows, reach[rows] / lengths[rows, None], self._degrees[place_among(ids, self._ids)[rows]], True)
+        degrees = self._degrees[place_among(ids, self._ids)[rows]]
+        return Channel(rows, reach[rows] / lengths[rows, None], degrees, comparable=True)
 
     def reach(self, ids: pa.Array, anchors: pa.Table) -> np.ndarray:
         """The sum over k of (decay * S)^k between outlets and anchors, for the normalised adjacency S.
@@ -69,23 +62,28 @@ class Links:
         edges = self._edges[used][:, used]
         scale = sparse.diags_array(edges.sum(axis=1) ** -0.5)
         spread = (_DECAY * scale @ edges @ scale).astype(np.float32).tocsr()
-        targets, starts = place_among(ids, self._ids.take(used)), place_among(anchors["id"], self._ids.take(used))
-        columns, linked = anchors["column"].to_numpy(), np.flatnonzero(targets >= 0)
+
+        targets = place_among(ids, self._ids.take(used))
+        starts = place_among(anchors["id"], self._ids.take(used))
+        columns = anchors["column"].to_numpy()
         reach = np.zeros((len(ids), columns.max() + 1), np.float32)
-        for first in range(0, reach.shape[1] if len(linked) else 0, _COLUMNS_AT_ONCE):
+        if not len(linked := np.flatnonzero(targets >= 0)):
+            return reach
+        for first in range(0, reach.shape[1], _COLUMNS_AT_ONCE):
             block = reach[:, first : first + _COLUMNS_AT_ONCE]
-            inside = (starts >= 0) & (columns // _COLUMNS_AT_ONCE == first // _COLUMNS_AT_ONCE)
-            origins, mass = (starts[inside], columns[inside] - first), np.zeros((len(used), block.shape[1]), np.float32)
-            for _ in range(_STEPS):
-                mass[origins] += 1
-                mass = spread @ mass
-            mass[origins] = 0
-            block[linked] = mass[targets[linked]]
+            inside = (starts >= 0) & (columns >= first) & (columns < first + _COLUMNS_AT_ONCE)
+            block[linked] = _walk(spread, starts[inside], columns[inside] - first, block.shape[1])[targets[linked]]
         return reach
 
     @cached_property
+    def _kinds(self) -> list[sparse.csr_array]:
+        """For each kind, the directed edges, whose weights average 1."""
+        tables = self._graph["audiences"], self._graph["citations"], common_sharers(self._graph)
+        return [self._matrix(rows) for rows in tables]
+
+    @cached_property
     def _edges(self) -> sparse.csr_array:
-        first, *others = self.kinds.values()
+        first, *others = self._kinds
         directed = sum(others, first)
         return (directed + directed.T).tocsr()
 
@@ -96,6 +94,7 @@ class Links:
     def _matrix(self, rows: pa.Table) -> sparse.csr_array:
         start, end = place_among(rows["source"], self._ids), place_among(rows["target"], self._ids)
         weights = rows["weight"].fill_null(np.nan).to_numpy()
+        # A link without a weight is NaN, and is kept.
         kept = (start != end) & (start >= 0) & (end >= 0) & ~(weights <= 0)
         weights = np.log1p(weights[kept])
         given = np.isfinite(weights)
@@ -103,25 +102,11 @@ class Links:
         return sparse.csr_array((weights, (start[kept], end[kept])), (len(self._ids), len(self._ids)))
 
 
-def common_sharers(graph: Graph) -> pa.Table:
-    """Rows of `source`, `target` and `weight`: each outlet's nearest by the cosine of who shares or follows them.
-
-    The accounts that span most outlets say least about any, and are dropped where the pairs would be too many.
-    """
-    return sql(
-        """WITH readers AS (
-               SELECT "user", source FROM engagements JOIN articles ON article = id
-               WHERE source IS NOT NULL AND stance IS DISTINCT FROM 'deny'
-               UNION SELECT "user", target FROM source_follows),
-           spans AS (SELECT "user", count(*) AS span FROM readers GROUP BY ALL HAVING span > 1),
-           narrow AS (FROM spans QUALIFY sum(span * span) OVER (ORDER BY span) <= $pairs),
-           kept AS (FROM readers SEMI JOIN narrow USING ("user")),
-           sizes AS (SELECT source, count(*) AS size FROM readers GROUP BY ALL),
-           pairs AS (SELECT a.source, b.source AS target, count(*) AS common
-                     FROM kept a JOIN kept b ON a."user" = b."user" AND a.source <> b.source GROUP BY ALL)
-           SELECT pairs.source, target, common / sqrt(a.size * b.size) AS weight
-           FROM pairs JOIN sizes a ON pairs.source = a.source JOIN sizes b ON target = b.source
-           QUALIFY rank() OVER (PARTITION BY pairs.source ORDER BY weight DESC) <= $peers""",
-        {"pairs": _MOST_PAIRS, "peers": _PEERS},
-        **{name: graph[name] for name in ("engagements", "articles", "source_follows")},
-    )
+def _walk(spread: sparse.csr_array, starts: np.ndarray, columns: np.ndarray, width: int) -> np.ndarray:
+    """[outlets, width]: all that has arrived over the steps of a walk from each start, in that start's column."""
+    mass = np.zeros((spread.shape[0], width), np.float32)
+    for _ in range(_STEPS):
+        mass[starts, columns] += 1
+        mass = spread @ mass
+    mass[starts, columns] = 0
+    return mass

@@ -5,6 +5,7 @@ import re
 import pyarrow as pa
 
 from analytics.sources.settings import SourceSettings
+from graphdb.arrow import numbered
 from graphdb.graph import Graph
 from graphdb.sql import sql
 
@@ -17,7 +18,7 @@ def gather(graph: Graph, ids: pa.Array, settings: SourceSettings) -> dict[str, p
 
     Where an outlet has too many items, a digest of their content picks among them.
     """
-    followed = graph["source_follows"]
+    followed = graph.select("source_follows", ["user", "target"], target=ids)
     items = sql(
         """WITH material AS (
                SELECT source, 'articles' AS kind, text FROM articles
@@ -38,14 +39,17 @@ def gather(graph: Graph, ids: pa.Array, settings: SourceSettings) -> dict[str, p
                    <= if(kind = 'followers', $followers, $items)
            ORDER BY kind, owner, digest""",
         {"characters": _CHARACTERS_READ, "followers": settings.followers, "items": settings.items},
-        wanted=pa.table({"source": ids, "owner": pa.array(range(len(ids)), pa.int64())}),
+        wanted=numbered(pa.table({"source": ids}), "owner"),
         followed=followed,
-        followers=graph.pull("users", id=followed["user"].unique()),
-        **{name: graph[name] for name in ("articles", "sources", "source_items")},
+        followers=graph.select("users", ["id", "description"], id=followed["user"].unique()),
+        articles=graph.select("articles", ["source", "title", "text"], source=ids),
+        sources=graph.select("sources", ["id", "name", "description", "wikipedia"], id=ids),
+        source_items=graph.select("source_items", ["source", "channel", "text", "media", "numbers"], source=ids),
     )
     kinds, start = {}, 0
-    for kind, size in zip(*(part.to_pylist() for part in items["kind"].value_counts().flatten()), strict=True):
-        kinds[kind], start = items.slice(start, size), start + size
+    for run in items["kind"].value_counts().to_pylist():
+        kinds[run["values"]] = items.slice(start, run["counts"])
+        start += run["counts"]
     return kinds
 
 
@@ -60,7 +64,7 @@ def own_words(items: pa.Table) -> list[str]:
                             string_agg(line, chr(10) ORDER BY number)) AS text
             FROM marked GROUP BY place ORDER BY place""",
         {"repeats": _BOILERPLATE_ARTICLES},
-        items=items.append_column("place", pa.array(range(len(items)), pa.int64())),
+        items=numbered(items, "place"),
     )
     rows = zip(stripped["text"].to_pylist(), items["source"].to_pylist(), items["name"].to_pylist(), strict=True)
     return [_without_name(text, source, name) for text, source, name in rows]

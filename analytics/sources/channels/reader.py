@@ -18,12 +18,14 @@ from gnn.text.encoder import TextEncoder, choose_model
 from graphdb.graph import Graph
 from graphdb.places import place_among
 
-LINKS, LINK_COUNTS = "graph.links", "graph.link_counts"
-SUPPLIED = "features."
+LINKS = "graph.links"
+LINK_COUNTS = "graph.link_counts"
+TOKENS_READ = 256
 
+_SUPPLIED = "features."
 _OWN_WRITING = ("articles", "headlines", "youtube", "captions")
 _SHARES = ("audience_bands",)
-TOKENS_READ = 256
+"""The kinds whose numbers count as shares of their sum."""
 
 
 class Reader:
@@ -48,21 +50,26 @@ class Reader:
         if findings:
             self._makers[reception.ARTICLE_SCORES] = partial(reception.article_scores, findings, ids)
             self._makers[reception.EMBEDDING] = partial(reception.embedding, findings, ids)
+        views = (
+            ("text", "text", self._meaning),
+            ("style", "text", self._style),
+            ("numbers", "numbers", self._numbers),
+            ("audio", "media", self._audio),
+        )
         for kind, items in self._material.items():
-            views = {"text": self._meaning, "style": self._style, "numbers": self._numbers, "audio": self._audio}
-            for view, column in (("text", "text"), ("style", "text"), ("numbers", "numbers"), ("audio", "media")):
+            for view, column, make in views:
                 if items[column].null_count < len(items) and (view != "style" or kind in _OWN_WRITING):
-                    self._makers[f"{kind}.{view}"] = partial(views[view], kind)
+                    self._makers[f"{kind}.{view}"] = partial(make, kind)
 
     def names(self) -> list[str]:
         """The channels that some of these outlets may have."""
-        supplied = self.graph.pull("features", node=self.ids)["channel"].unique().to_pylist()
-        return sorted({*self._makers, *(SUPPLIED + name for name in supplied)})
+        supplied = self.graph.select("features", ["channel"], node=self.ids)["channel"].unique().to_pylist()
+        return sorted({*self._makers, *(_SUPPLIED + name for name in supplied)})
 
     def read(self, name: str) -> Channel:
         if name in self._makers:
             return self._makers[name]()
-        return self._supplied(name.removeprefix(SUPPLIED)) if name.startswith(SUPPLIED) else ABSENT
+        return self._supplied(name.removeprefix(_SUPPLIED)) if name.startswith(_SUPPLIED) else ABSENT
 
     def texts(self, kind: str) -> tuple[np.ndarray, list[str]]:
         """The owner and the words of each item of this kind that has some."""
@@ -105,7 +112,7 @@ class Reader:
     def _supplied(self, name: str) -> Channel:
         """Released data writes an absent channel as zeros, so only a single number may be zero."""
         rows = self.graph.pull("features", node=self.ids, channel=pa.repeat(name, len(self.ids)))
-        fits, vectors = as_matrix(SUPPLIED + name, rows["vector"])
+        fits, vectors = as_matrix(_SUPPLIED + name, rows["vector"])
         present = (np.isfinite(vectors) & ((vectors != 0) | (vectors.shape[1] == 1))).any(axis=1)
         owners = place_among(rows["node"], self.ids)[fits][present]
         return Channel(owners, vectors if present.all() else vectors[present], np.ones(len(owners), int))

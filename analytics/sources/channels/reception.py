@@ -11,9 +11,10 @@ from graphdb.places import place_among
 from graphdb.schema import STANCES
 from graphdb.sql import sql
 
-ARTICLE_SCORES, EMBEDDING = "graph.article_scores", "graph.embedding"
+ARTICLE_SCORES = "graph.article_scores"
+EMBEDDING = "graph.embedding"
 
-PRIOR_ARTICLES = 2
+_PRIOR_ARTICLES = 2
 """How many undecided articles are added to each outlet's own, so that one article decides little."""
 
 
@@ -33,7 +34,7 @@ def article_record(scores: pa.Table) -> pa.Table:
     return sql(
         """SELECT source AS id, count(*) AS articles, (sum(fake_probability) + $prior / 2) / (count(*) + $prior) AS fake
            FROM scores WHERE source IS NOT NULL AND fake_probability IS NOT NULL GROUP BY ALL""",
-        {"prior": PRIOR_ARTICLES},
+        {"prior": _PRIOR_ARTICLES},
         scores=scores,
     )
 
@@ -52,12 +53,13 @@ def stances(graph: Graph, ids: pa.Array) -> Channel:
     """The share of each stance among the reactions to an article, averaged over the outlet's articles."""
     shares = ", ".join(f"avg((stance = '{stance}')::INT) AS {stance}" for stance in STANCES)
     means = ", ".join(f"avg({stance}) AS {stance}" for stance in STANCES)
+    articles = graph.select("articles", ["id", "source"], source=ids)
     met = sql(
         f"""WITH met AS (SELECT article, {shares} FROM engagements WHERE stance IS NOT NULL GROUP BY article)
             SELECT source AS id, count(*) AS articles, {means}
             FROM met JOIN articles ON article = id GROUP BY source""",
-        engagements=graph["engagements"],
-        articles=graph["articles"],
+        engagements=graph.select("engagements", ["article", "stance"], article=articles["id"]),
+        articles=articles,
     )
     return _channel(met, ids)
 

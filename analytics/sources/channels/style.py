@@ -32,6 +32,7 @@ _LIST_PATTERNS = [re.compile("|".join(entries.replace("*", ".*").split())) for e
 _SENTENCE_END = re.compile(r"[.!?]+[\"')\N{RIGHT DOUBLE QUOTATION MARK}]*\s+|\n+|[\u3002\uff01\uff1f]")
 _VOWELS = re.compile(r"[aeiouy]+")
 _STRONG_VALENCE = 2
+_LONG_WORD_SYLLABLES = 3
 _VARIETY_WORDS = 100
 
 _OF_WORDS = ("letters", "syllables", "long_words", "positive", "negative", "strong_feeling", "valence", *WORD_LISTS)
@@ -39,7 +40,7 @@ STYLE_NAMES = ("log_words", "log_sentence_words", "variety", "reading_grade", *_
 
 
 def style_vectors(texts: list[str]) -> np.ndarray:
-    """A row of `STYLE_NAMES` for each text, with counts taken for each word. NaN for a text without words."""
+    """A row of `STYLE_NAMES` for each text, with counts divided by its words. NaN for a text without words."""
     return np.array([_style(text) for text in texts], np.float32).reshape(len(texts), len(STYLE_NAMES))
 
 
@@ -58,10 +59,11 @@ def _style(text: str) -> np.ndarray:
 
 @lru_cache(1 << 16)
 def _of_word(word: str) -> np.ndarray:
-    syllables, valence = max(len(_VOWELS.findall(word.removesuffix("e"))), 1), _valences().get(word, 0)
+    syllables = max(len(_VOWELS.findall(word.removesuffix("e"))), 1)
+    valence = _valences().get(word, 0)
     feeling = [valence > 0, valence < 0, abs(valence) >= _STRONG_VALENCE, valence]
     listed = [bool(entries.fullmatch(word)) for entries in _LIST_PATTERNS]
-    return np.array([len(word), syllables, syllables >= 3, *feeling, *listed], np.float32)
+    return np.array([len(word), syllables, syllables >= _LONG_WORD_SYLLABLES, *feeling, *listed], np.float32)
 
 
 @cache

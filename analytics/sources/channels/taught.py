@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.special import softmax
 
-from analytics.sources.channels.channel import ABSENT, Channel, averaged
+from analytics.sources.channels.channel import ABSENT, Channel, averaged, renumbered
 from analytics.sources.channels.reader import TOKENS_READ, Reader
 from analytics.sources.settings import SourceSettings
 from analytics.sources.svm import INNER_FOLDS, Rated
@@ -18,7 +18,9 @@ from graphdb.errors import ModelError
 if TYPE_CHECKING:
     from gnn.text.finetune import FineTuned
 
-CLASSES, TUNED_TEXT, TUNED_CLASSES = "articles.classes", "articles.tuned_text", "articles.tuned_classes"
+CLASSES = "articles.classes"
+TUNED_TEXT = "articles.tuned_text"
+TUNED_CLASSES = "articles.tuned_classes"
 TAUGHT = (CLASSES, TUNED_TEXT, TUNED_CLASSES)
 
 _TUNING_FOLDS = 4
@@ -36,21 +38,23 @@ class Taught:
     def fit(cls, reader: Reader, kept: np.ndarray, rated: Rated, settings: SourceSettings) -> Taught:
         """Learn from the articles of the reader's outlets at the positions `kept`."""
         owners, texts = reader.texts("articles")
-        articles = Channel(owners, np.arange(len(texts)), owners).among(kept, len(reader.ids))
-        owners, texts, taught = articles.rows, [texts[place] for place in articles.vectors], cls()
+        stays, owners = renumbered(owners, kept, len(reader.ids))
+        texts = [texts[row] for row in stays]
+        taught = cls()
         if texts and settings.uses(CLASSES):
             taught.heads = _fit_heads(reader.encoder.encode(texts), owners, rated)
         if settings.fine_tune:
             lessons = np.flatnonzero(rated.folds[owners] < _TUNING_FOLDS)
-            taught.tuned = _fine_tune(
-                [texts[row] for row in lessons], rated.targets[owners[lessons]], rated, settings, reader.device
-            )
+            targets = rated.targets[owners[lessons]]
+            taught.tuned = _fine_tune([texts[row] for row in lessons], targets, rated, settings, reader.device)
         return taught
 
     def channels(self, reader: Reader, folds: np.ndarray) -> dict[str, Channel]:
         """For outlets of these inner folds, each described by a model that has not seen its rating."""
         found = dict.fromkeys(TAUGHT, ABSENT)
-        owners, texts = reader.texts("articles") if self.heads.size or self.tuned else (folds[:0], [])
+        if not self.heads.size and not self.tuned:
+            return found
+        owners, texts = reader.texts("articles")
         if texts and self.heads.size:
             vectors = _with_intercept(reader.encoder.encode(texts))
             logits = np.einsum("id,fdc->ifc", vectors, self.heads, optimize=True)[np.arange(len(texts)), folds[owners]]
@@ -75,17 +79,18 @@ def _with_intercept(vectors: np.ndarray) -> np.ndarray:
 
 
 def _fit_heads(vectors: np.ndarray, owners: np.ndarray, rated: Rated) -> np.ndarray:
-    """Ridge classifiers in which every outlet weighs the same, however many articles it has."""
+    """Ridge classifiers in which every class weighs the same, and within it every outlet."""
     inputs, folds = _with_intercept(vectors).astype(float), rated.folds[owners]
     weights = 1 / np.bincount(owners)[owners]
     weights /= np.bincount(rated.targets[owners], weights)[rated.targets[owners]]
     weighted = inputs * (weights * len(np.unique(owners)) / weights.sum())[:, None]
     wanted = rated.indicators[owners]
-    gram, moments = weighted.T @ inputs + _RIDGE * np.eye(inputs.shape[1]), weighted.T @ wanted
-    heads = [
-        np.linalg.solve(gram - weighted[out].T @ inputs[out], moments - weighted[out].T @ wanted[out])
-        for out in (folds == fold for fold in range(INNER_FOLDS + 1))
-    ]
+    gram = weighted.T @ inputs + _RIDGE * np.eye(inputs.shape[1])
+    moments = weighted.T @ wanted
+    heads = []
+    for fold in range(INNER_FOLDS + 1):
+        out = folds == fold
+        heads.append(np.linalg.solve(gram - weighted[out].T @ inputs[out], moments - weighted[out].T @ wanted[out]))
     return np.array(heads, np.float32)
 
 

@@ -81,6 +81,20 @@ def test_disputing_debunking_and_unknown_stances_are_not_spreading(conduct, acco
     assert not len(explain(conduct[0], account).tables["stories_spread"])
 
 
+def test_explain_agrees_with_the_risk_on_a_post_that_both_quotes_and_replies(store):
+    denials, shares = sharing("denier", FAKE[:1], "deny"), sharing("spreader", FAKE[:1])
+    both = post("both", "quoter", 2e6, stance="share", quote_of=denials[0]["id"], reply_to=shares[0]["id"])
+    load(store, articles=ARTICLES, posts=[*denials, *shares, both])
+    evidence = explain(store, "quoter")
+    assert (evidence.summary["risk"], len(evidence.tables["stories_spread"])) == (0, 0)
+
+
+@pytest.mark.parametrize("limit", [1, 4, 25, 1_000])
+def test_a_limit_gives_the_top_of_the_whole_ranking(conduct, limit):
+    store, ranked = conduct
+    assert rank_accounts(store, limit=limit).to_pylist() == list(ranked.values())[:limit]
+
+
 def test_posts_without_a_stance_are_read_first(store):
     debunking = sharing("debunker", FAKE, None, text="This is fake news, a hoax. It has been debunked.")
     load(store, articles=ARTICLES, posts=[*sharing("linker", FAKE, None), *debunking])

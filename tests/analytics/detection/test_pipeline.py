@@ -108,6 +108,17 @@ def test_without_labels_stories_are_ranked_by_reach(workspace, cli):
     assert workspace.explain("big").summary["note"].startswith("No score.")
 
 
+def test_a_limit_gives_the_top_of_the_whole_ranking(scored):
+    ranked = scored.articles()
+    tied = pa.table({"id": ranked["id"][2:12].tolist(), "fake_probability": [ranked["fake_probability"][2]] * 10})
+    scored.store.overwrite("articles", tied)
+    ranked = scored.articles().to_dict("list")
+    for limit in (1, 5):
+        assert scored.articles(limit=limit)[["id", "accounts"]].to_dict("list") == {
+            name: ranked[name][:limit] for name in ("id", "accounts")
+        }
+
+
 def test_errors_name_the_remedy(workspace):
     workspace.store.upsert("articles", pa.table({"id": list("abcdefghijkl"), "label": ["fake"] * 10 + ["real"] * 2}))
     with pytest.raises(ModelError, match=r"there are 2 real, 10 fake\. Ingest"):

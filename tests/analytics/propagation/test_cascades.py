@@ -57,6 +57,17 @@ def test_without_posts_only_size_and_speed_are_known(workspace, tmp_path):
     assert list(workspace.cascades().cascade_size) == [13]
 
 
+def test_a_story_that_another_command_loads_meanwhile_is_left_for_the_next_run(workspace, tmp_path, monkeypatch):
+    load(workspace, tmp_path, posts=[{"id": story, "user": "ann", "article": story} for story in ("early", "late")])
+    read = workspace.store.read
+
+    def as_if_read_before_the_load(table, columns=None, where=None):
+        return read(table, columns, {"id": ["early"]} if columns == ["id", "published_at"] else where)
+
+    monkeypatch.setattr(workspace.store, "read", as_if_read_before_the_load)
+    assert workspace.cascades().set_index("id")["cascade_size"].dropna().to_dict() == {"early": 1}
+
+
 def test_communities_split_two_camps_and_measure_their_agreement(workspace, tmp_path):
     edges = [(f"a{n}", f"x{s}", "share") for n in range(8) for s in range(3)]
     edges += [(f"b{n}", f"y{s}", "share") for n in range(6) for s in range(3)]

@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from analytics.sources.channels import audio
-from analytics.sources.channels.links import Links, common_sharers
+from analytics.sources.channels.links import Links
 from analytics.sources.channels.reader import Reader
+from analytics.sources.channels.sharers import common_sharers
 from analytics.sources.channels.style import STYLE_NAMES, style_vectors
 from analytics.sources.settings import SourceSettings
 from gnn.text.encoder import TextEncoder

@@ -6,7 +6,8 @@ import pyarrow as pa
 import pytest
 from python_calamine import load_workbook
 
-from analytics.sources.lookup import match_sources, read_entries
+from analytics.sources.entries import read_entries
+from analytics.sources.lookup import match_sources
 from analytics.sources.stocktaking import has_moved, take_stock
 from graphdb.errors import InputError
 from graphdb.graph import Graph
