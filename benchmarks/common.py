@@ -1,10 +1,12 @@
 """What the benchmarks share: where the public data is, how work is timed, and how a peer's time is reported."""
 
+import json
 import os
 import re
 import resource
 import subprocess
 import sys
+import tarfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -15,7 +17,10 @@ from typing import Any
 
 import psutil
 
+from graphdb.progress import Advance, listener
+
 DATA = Path(os.environ.get("NEWSGRAPH_DATA", Path(__file__).parents[2] / "shared" / "data"))
+TOOLKIT = "coordination-network-toolkit"
 NEWSGRAPH = [sys.executable, "-m", "newsgraph"]
 SAMPLE_SECONDS = 0.02
 COMPARISON = re.compile(r"^(?P<work>.+): newsgraph (?P<ours>\S+), (?P<peer>.+) (?P<theirs>\S+) (?P<unit>(CPU|wall) s),")
@@ -43,11 +48,13 @@ class Family:
 
     def __init__(self, pid: int) -> None:
         self._head = psutil.Process(pid)
-        self._members, self._samples = [self._head], 0
+        self._members = [self._head]
+        self._samples = 0
 
     def cpu_seconds(self) -> float:
         self._search()
-        return sum(sum(times[:4]) for times in self._ask("cpu_times"))
+        spent = self._ask("cpu_times")
+        return sum(times.user + times.system + times.children_user + times.children_system for times in spent)
 
     def megabytes(self) -> float:
         self._samples += 1
@@ -82,7 +89,8 @@ def watching(pid: int, limit: float = float("inf")) -> Iterator[Cost]:
             if time.perf_counter() - start > limit:
                 family.kill()
 
-    before, sampler, start = family.cpu_seconds(), Thread(target=sample), time.perf_counter()
+    sampler = Thread(target=sample)
+    before, start = family.cpu_seconds(), time.perf_counter()
     sampler.start()
     try:
         yield cost
@@ -116,6 +124,29 @@ def measure(command: Sequence[object], limit: float = float("inf"), **options: A
     if usage.ru_maxrss > resource.getrusage(resource.RUSAGE_SELF).ru_maxrss:
         cost.peak_megabytes = max(cost.peak_megabytes, usage.ru_maxrss / _RUSAGE_MEGABYTE)
     return cost
+
+
+@contextmanager
+def cpu_clock_at_advances(step: str) -> Iterator[list[float]]:
+    """This process's CPU seconds each time that the step of this description advances, such as after an epoch."""
+    readings: list[float] = []
+
+    @contextmanager
+    def listen(description: str, _total: int | None) -> Iterator[Advance]:
+        yield lambda _units: readings.append(time.process_time()) if description == step else None
+
+    token = listener.set(listen)
+    try:
+        yield readings
+    finally:
+        listener.reset(token)
+
+
+def tweet_texts(archive: Path, *folders: str) -> list[str]:
+    """The tweets in one of PHEME's archives whose path has all of these folders."""
+    with tarfile.open(archive, "r|xz") as files:
+        tweets = (file for file in files if file.isfile() and all(f"/{name}/" in file.name for name in folders))
+        return [json.load(files.extractfile(tweet))["text"] for tweet in tweets]
 
 
 def print_comparison(work: str, peer: str, ours: float, theirs: float, unit: str = "CPU s") -> None:

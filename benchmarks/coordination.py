@@ -15,10 +15,9 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 
-from benchmarks.common import DATA, NEWSGRAPH, Cost, measure, print_comparison
+from benchmarks.common import DATA, NEWSGRAPH, TOOLKIT, Cost, measure, print_comparison
 from newsgraph import Workspace
 
-TOOLKIT = "coordination-network-toolkit"
 NETWORKS = {"repost": "co_retweet", "link": "co_link"}
 
 
@@ -44,7 +43,7 @@ def speed(folder: Path, messages: Path | None, size: int, venv: Path | None) -> 
     search = measure([*NEWSGRAPH, "clusters", "--db", folder / "db"])
     print(f"newsgraph ingest    {load}\nnewsgraph clusters  {search}\ntogether            {load + search}", flush=True)
     if venv:
-        peer_load, peer = run_toolkit(venv, messages, folder / "peer.db", 2)
+        peer_load, peer = run_toolkit(venv, messages, folder / "peer.db", min_weight=2)
         print(f"toolkit             {peer}")
         print_comparison("Load messages", TOOLKIT, load.cpu_seconds, peer_load.cpu_seconds)
         print_comparison("Load them and find coordination", TOOLKIT, (load + search).cpu_seconds, peer.cpu_seconds)
@@ -54,9 +53,8 @@ def agreement(folder: Path, venv: Path) -> None:
     """Both tools read the same CSV, with one message for each post of CooRTweet's two tables."""
     russian = pd.read_csv(DATA / "coortweet" / "russian_coord_tweets.csv.xz", dtype=str).drop_duplicates("content_id")
     german = pd.read_csv(DATA / "coortweet" / "german_elections.csv.xz", dtype=str).dropna(subset=["post_id", "url_id"])
-    links = (
-        ("https://link.example/" + german["url_id"]).groupby(german["post_id"]).agg(lambda urls: " ".join(set(urls)))
-    )
+    urls = "https://link.example/" + german["url_id"]
+    links = urls.groupby(german["post_id"]).agg(lambda of_post: " ".join(set(of_post)))
     german = german.drop_duplicates("post_id").assign(urls=lambda rows: rows["post_id"].map(links))
     tables = {
         "repost": russian.rename(
@@ -69,7 +67,7 @@ def agreement(folder: Path, venv: Path) -> None:
         messages = folder / f"{kind}.csv"
         rows = rows.assign(message_id="post" + rows["post_id"], user_id=rows["account_id"], username=rows["account_id"])
         rows.reindex(columns=columns).to_csv(messages, index=False)
-        run_toolkit(venv, messages, folder / f"{kind}.db", 1)
+        run_toolkit(venv, messages, folder / f"{kind}.db", min_weight=1)
         with closing(sqlite3.connect(folder / f"{kind}.db")) as connection:
             query = f"SELECT user_1, user_2, weight FROM {NETWORKS[kind]}_network WHERE user_1 <> user_2"
             theirs = {(str(user), str(target), weight) for user, target, weight in connection.execute(query)}

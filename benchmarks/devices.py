@@ -28,6 +28,7 @@ from gnn.text.encoder import DEFAULT_MODEL, TextEncoder
 from gnn.text.entailment import Entailment
 from gnn.vectors import unit_rows
 from graphdb.graph import Graph
+from graphdb.runs import Run
 from graphdb.store import Store
 from ingest.sample.week import write_sample
 from newsgraph import Workspace
@@ -49,9 +50,12 @@ MODELS: dict[str, tuple[str, str, dict[str, Any]]] = {
     "finetuned": ("finetuned", "stance", {"encoder": DEFAULT_MODEL, "epochs": 1, "batch_size": 64}),
     "entailment": ("entailment", "pair", {}),
 }
-ENCODERS = ("sentence vectors", "entailment logits", "picture features")
+# Name: what the number of its inputs is divided by, as the slower ones get fewer.
+ENCODERS = {"sentence vectors": 1, "entailment logits": 4, "picture features": 20}
 
-_MOST_PICTURES, _MOST_PAIRS, _MOST_SCORED = 64, 200, 2_000
+_MOST_PICTURES = 64
+_MOST_PAIRS = 200
+_MOST_SCORED = 2_000
 
 
 @dataclass(frozen=True)
@@ -105,10 +109,9 @@ def compare_model(store: Store, name: str, gpu: str, *, warm_up: bool = False) -
     labels = find_task(task).labels(store).sort_by("id")[:_MOST_SCORED]
     seconds, accuracies = [], []
 
-    def probabilities(run: Any, device: str) -> np.ndarray:
-        return (
-            load_detector(store, run, device=device).predict(Graph(store), labels["id"].combine_chunks()).probabilities
-        )
+    def probabilities(run: Run, device: str) -> np.ndarray:
+        detector = load_detector(store, run, device=device)
+        return detector.predict(Graph(store), labels["id"].combine_chunks()).probabilities
 
     for device in ("cpu", gpu):
         for _ in range(1 + warm_up):
@@ -123,10 +126,10 @@ def compare_model(store: Store, name: str, gpu: str, *, warm_up: bool = False) -
 def compare_encoder(store: Store, name: str, gpu: str, count: int) -> Encoded:
     written = sorted(store.read("posts", ["text"])["text"].drop_null().unique().to_pylist())
     texts = [f"{written[number % len(written)]} ({number})" for number in range(count)]
-    files = {str(number): picture(number) for number in range(count // 20 if name == "picture features" else 0)}
-    inputs = {"sentence vectors": texts, "entailment logits": texts[: count // 4], "picture features": list(files)}[
-        name
-    ]
+    inputs = texts[: count // ENCODERS[name]]
+    if name == "picture features":
+        files = {str(number): picture(number) for number in range(len(inputs))}
+        inputs = list(files)
 
     def encoder(device: str, folder: Path) -> Callable[[list[str]], np.ndarray]:
         if name == "sentence vectors":

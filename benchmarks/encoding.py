@@ -5,10 +5,8 @@ Both sides use OMP_NUM_THREADS threads. Usage: python -m benchmarks.encoding [--
 """
 
 import argparse
-import json
 import random
 import statistics
-import tarfile
 import tempfile
 import time
 from collections.abc import Callable
@@ -16,7 +14,7 @@ from collections.abc import Callable
 import numpy as np
 from sentence_transformers import SentenceTransformer
 
-from benchmarks.common import DATA, print_comparison
+from benchmarks.common import DATA, print_comparison, tweet_texts
 from gnn.text.download import model_folder
 from gnn.text.encoder import DEFAULT_MODEL, TextEncoder
 from gnn.text.int8 import thread_count
@@ -25,9 +23,7 @@ ROUNDS = 3
 
 
 def source_tweets(count: int) -> list[str]:
-    with tarfile.open(DATA / "pheme5-rnr" / "pheme-rnr-dataset.tar.xz", "r|xz") as archive:
-        members = (member for member in archive if member.isfile() and "/source-tweet/" in member.name)
-        texts = {json.load(archive.extractfile(member))["text"] for member in members}
+    texts = set(tweet_texts(DATA / "pheme5-rnr" / "pheme-rnr-dataset.tar.xz", "source-tweet"))
     return random.Random(0).sample(sorted(texts), count)
 
 

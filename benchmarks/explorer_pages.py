@@ -7,6 +7,7 @@ import argparse
 import time
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from json import loads
 from random import Random
 
@@ -15,8 +16,12 @@ import numpy as np
 from benchmarks.suite.client import Client, address_of, start_explorer
 
 # Each kind of node, its list, and the order that puts the busiest first.
-NODES = {"story": ("stories", "-accounts"), "source": ("sources", "-stories"), "account": ("accounts", "-posts")}
-NODES["cluster"] = ("clusters", "-size")
+NODES = {
+    "story": ("stories", "-accounts"),
+    "source": ("sources", "-stories"),
+    "account": ("accounts", "-posts"),
+    "cluster": ("clusters", "-size"),
+}
 
 
 def visits(ids: dict[str, list[str]], random: Random) -> list[tuple[str, str, dict[str, object]]]:
@@ -47,10 +52,11 @@ def run(address: str, users: int, rounds: int) -> None:
             user.get(path, **query)
             times[name].append(1000 * (time.perf_counter() - start))
 
-    for first_seed, count in ((0, 1), (users, rounds)):
+    with ThreadPoolExecutor(users) as pool:
+        # One round warms the server up, with other seeds than those that are timed.
+        list(pool.map(partial(browse, rounds=1), range(users)))
         times.clear()
-        with ThreadPoolExecutor(users) as pool:
-            list(pool.map(browse, range(first_seed, first_seed + users), [count] * users))
+        list(pool.map(partial(browse, rounds=rounds), range(users, 2 * users)))
     print("| Page | Median ms | 95th percentile |\n|---|---|---|")
     for name, taken in sorted(times.items()):
         print(f"| `{name}` | {np.median(taken):.0f} | {np.percentile(taken, 95):.0f} |")
@@ -62,13 +68,13 @@ def main() -> None:
     parser.add_argument("--db", required=True)
     parser.add_argument("--users", type=int, default=10)
     parser.add_argument("--rounds", type=int, default=8)
-    args = parser.parse_args()
+    arguments = parser.parse_args()
     start = time.perf_counter()
-    with start_explorer(args.db) as server:
+    with start_explorer(arguments.db) as server:
         try:
             address = address_of(server)
             print(f"Ready after {time.perf_counter() - start:.1f} s")
-            run(address, args.users, args.rounds)
+            run(address, arguments.users, arguments.rounds)
         finally:
             server.terminate()
 

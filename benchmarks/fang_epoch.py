@@ -13,9 +13,6 @@ import argparse
 import os
 import shutil
 import subprocess
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -23,9 +20,8 @@ import numpy as np
 import pandas as pd
 import torch
 
-from benchmarks.common import DATA, print_comparison
+from benchmarks.common import DATA, cpu_clock_at_advances, print_comparison
 from gnn.fang.settings import FangSettings
-from graphdb.progress import Advance, listener
 from newsgraph import Workspace
 
 EPOCHS = 6
@@ -45,15 +41,9 @@ def write_input(folder: Path) -> None:
 
 def our_epoch(workspace: Workspace, batch_size: int) -> float:
     """The mean CPU seconds of the epochs after the first. With no labels set aside, nothing is validated."""
-    ends = []
-
-    @contextmanager
-    def listen(description: str, _total: int | None) -> Iterator[Advance]:
-        yield lambda _units: ends.append(time.process_time()) if description == "Training FANG" else None
-
-    listener.set(listen)
     settings = {"epochs": EPOCHS, "batch_size": batch_size, "validation_share": 0}
-    workspace.train(model="fang", settings=settings, device="cpu")
+    with cpu_clock_at_advances("Training FANG") as ends:
+        workspace.train(model="fang", settings=settings, device="cpu")
     return float(np.diff(ends[-EPOCHS:]).mean())
 
 

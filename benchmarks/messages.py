@@ -54,9 +54,13 @@ def write_messages(path: Path, size: int, seed: int = 0) -> Path:
     return path
 
 
-if __name__ == "__main__":
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", type=Path)
     parser.add_argument("--size", type=int, default=1_000_000)
     arguments = parser.parse_args()
     write_messages(arguments.file, arguments.size)
+
+
+if __name__ == "__main__":
+    main()

@@ -12,9 +12,7 @@ them again but none of the rows that training holds for each node.
 
 import argparse
 import subprocess
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from math import ceil
 from pathlib import Path
 from shutil import copytree
 from tempfile import TemporaryDirectory
@@ -25,7 +23,7 @@ import pyarrow.compute as pc
 import torch
 
 from analytics.detection.registry import find_task
-from benchmarks.common import NEWSGRAPH, measure, print_comparison
+from benchmarks.common import NEWSGRAPH, cpu_clock_at_advances, measure, print_comparison
 from benchmarks.mfan_accuracy import load_posts
 from gnn.labels import article_positions, class_numbers
 from gnn.mfan.detector import MfanDetector
@@ -35,7 +33,6 @@ from gnn.mfan.social import Social
 from gnn.mfan.words import tokenise
 from gnn.text.encoder import DEFAULT_MODEL
 from graphdb.graph import Graph
-from graphdb.progress import Advance, listener
 from graphdb.schema import TABLES
 from newsgraph import Workspace
 
@@ -45,16 +42,10 @@ PAPERS_WIDTH, PAPERS_TOKENS = 300, 50
 
 def our_step(graph: Graph, labels: pa.Table, batch_size: int, width: int) -> float:
     """The mean CPU seconds of a step in the second epoch, with sampling and the attack."""
-    ends = []
-
-    @contextmanager
-    def listen(description: str, _total: int | None) -> Iterator[Advance]:
-        yield lambda _units: ends.append(time.process_time()) if description == "Training MFAN" else None
-
-    listener.set(listen)
     settings = {"epochs": 2, "batch_size": batch_size, "width": width, "validation_share": 0}
-    MfanDetector(device="cpu", **settings).fit(graph, labels, RUMOUR.classes)
-    return (ends[-1] - ends[-2]) / -(-len(labels) // batch_size)
+    with cpu_clock_at_advances("Training MFAN") as ends:
+        MfanDetector(device="cpu", **settings).fit(graph, labels, RUMOUR.classes)
+    return (ends[-1] - ends[-2]) / ceil(len(labels) / batch_size)
 
 
 def compare_steps(folder: Path, scratch: Path, arguments: argparse.Namespace) -> None:
@@ -89,6 +80,7 @@ def compare_steps(folder: Path, scratch: Path, arguments: argparse.Namespace) ->
 
 
 def multiply(folder: Path, times: int) -> None:
+    """Add copies of every thread and account, until the workspace holds so many of each."""
     with Workspace(folder) as workspace, (store := workspace.store).writing("copy the threads"):
         engagements = store.read("engagements")
         tables = {
@@ -98,15 +90,15 @@ def multiply(folder: Path, times: int) -> None:
             "engagements": engagements,
         }
         for name, rows in tables.items():
-            ids = [
-                column.name for column in TABLES[name].columns if column.refers_to or column.name in ("id", "post_id")
-            ]
-            copies = [
-                {column: pc.binary_join_element_wise(rows[column], str(copy), "#") for column in ids}
-                for copy in range(1, times)
-            ]
-            columns = dict(zip(rows.column_names, rows.columns, strict=True))
-            store.upsert(name, pa.concat_tables(pa.table(columns | copy) for copy in copies))
+            store.upsert(name, pa.concat_tables(_with_suffix(name, rows, f"#{copy}") for copy in range(1, times)))
+
+
+def _with_suffix(table: str, rows: pa.Table, suffix: str) -> pa.Table:
+    """The rows with the suffix on every id in them."""
+    for place, name in enumerate(rows.column_names):
+        if TABLES[table][name].refers_to or name in ("id", "post_id"):
+            rows = rows.set_column(place, name, pc.binary_join_element_wise(rows[name], suffix, ""))
+    return rows
 
 
 def compare_memory(folder: Path, scratch: Path, arguments: argparse.Namespace) -> None:

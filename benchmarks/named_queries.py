@@ -11,7 +11,10 @@ import numpy as np
 from graphdb.queries import named_queries
 from newsgraph import Workspace
 
-# The ids to ask about, the busiest first.
+WARM_UPS = 2
+USES_WITHOUT_PARAMETERS = 3
+
+# For each parameter, the pattern whose count makes a node busy.
 BUSIEST = {
     "story": "MATCH (:User)-[:ENGAGED]->(n:Article)",
     "account": "MATCH (n:User)-[:ENGAGED]->(:Article)",
@@ -20,32 +23,39 @@ BUSIEST = {
 }
 
 
+def milliseconds(workspace: Workspace, query: str, parameters: dict[str, str]) -> float:
+    start = time.perf_counter()
+    workspace.query(query, parameters)
+    return 1000 * (time.perf_counter() - start)
+
+
+def choose_ids(workspace: Workspace, samples: int) -> dict[str, list[str]]:
+    """For each parameter, the busiest node and then random ones. None, if the graph has no such node."""
+    random, ids = np.random.default_rng(0), {}
+    for name, match in BUSIEST.items():
+        found = workspace.cypher(f"{match} RETURN n.id AS id, count(*) AS n ORDER BY n DESC, id", timeout=600).id
+        ids[name] = [found[0], *random.choice(found, samples)] if len(found) else []
+    return ids | {"other": ids["account"][1:] + ids["account"][:1]}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--db", required=True)
     parser.add_argument("--samples", type=int, default=20)
-    args = parser.parse_args()
-    random = np.random.default_rng(0)
-    with Workspace(args.db) as workspace:
-        ids = {}
-        for name, match in BUSIEST.items():
-            found = workspace.cypher(f"{match} RETURN n.id AS id, count(*) AS n ORDER BY n DESC, id", timeout=600).id
-            ids[name] = [found[0], *random.choice(found, args.samples)] if len(found) else []
-        ids["other"] = ids["account"][1:] + ids["account"][:1]
-
+    arguments = parser.parse_args()
+    with Workspace(arguments.db) as workspace:
+        ids = choose_ids(workspace, arguments.samples)
         print("| Query | Median ms | 95th percentile | Busiest node |\n|---|---|---|---|")
         for query in named_queries().values():
             names = [parameter.name for parameter in query.parameters if parameter.default is None]
-            cases = [dict(zip(names, row, strict=True)) for row in zip(*(ids[name] for name in names), strict=True)]
-            cases = cases if names else [{}] * 3
-            times = []
-            for case in cases[:2] + cases:
-                start = time.perf_counter()
+            rows = zip(*(ids[name] for name in names), strict=True) if names else [()] * USES_WITHOUT_PARAMETERS
+            if not (cases := [dict(zip(names, row, strict=True)) for row in rows]):
+                continue
+            for case in cases[:WARM_UPS]:
                 workspace.query(query.name, case)
-                times.append(1000 * (time.perf_counter() - start))
-            if times:
-                median, slow = np.percentile(times[3:], [50, 95])
-                print(f"| `{query.name}` | {median:.0f} | {slow:.0f} | {f'{times[2]:.0f}' if names else ''} |")
+            busiest, *others = (milliseconds(workspace, query.name, case) for case in cases)
+            median, slow = np.percentile(others, [50, 95])
+            print(f"| `{query.name}` | {median:.0f} | {slow:.0f} | {f'{busiest:.0f}' if names else ''} |")
 
 
 if __name__ == "__main__":

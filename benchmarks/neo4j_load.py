@@ -9,7 +9,7 @@ on one warm, throwaway server. CPU time is the server's plus the client's.
 import argparse
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -29,9 +29,12 @@ from graphdb.schema import NODE_TABLES, RELATIONSHIPS, TABLES, USERS
 from ingest.load import load_files
 
 SCORED_USERS = 50_000
+READS = 20
 
 
 class Bench:
+    """Both sides' connections to one server."""
+
     def __init__(self, server: LocalServer, batch_sizes: list[int]) -> None:
         login = server.start()
         self.server, self.batch_sizes = server.process(), batch_sizes
@@ -125,19 +128,20 @@ class Bench:
     def neighbourhoods(self, articles: pa.ChunkedArray) -> None:
         read = partial(self.store.read, "engagements", where={"article": articles})
         edges, start = len(read()), self._clocks()
-        for _ in range(20):
+        for _ in range(READS):
             read()
-        wall, server, client = (self._clocks() - start) * 1000 / 20
+        wall, server, client = (self._clocks() - start) * 1000 / READS
         print(f"  the {edges:,} stance edges of {len(articles)} articles: {wall:.1f} ms, {server + client:.1f} CPU ms")
 
     def _clocks(self) -> np.ndarray:
         return np.array([time.perf_counter(), sum(self.server.cpu_times()[:2]), time.process_time()])
 
 
-def lists(rows: pa.Table, size: int):
+def lists(rows: pa.Table, size: int) -> Iterator[list[list[object]]]:
     """Batches of rows as Python lists, with times as integers: py2neo is slow to pack a `datetime`."""
     for start in range(0, len(rows), size):
-        columns = (c.cast(pa.int64()) if pa.types.is_timestamp(c.type) else c for c in rows.slice(start, size).columns)
+        batch = rows.slice(start, size).columns
+        columns = (column.cast(pa.int64()) if pa.types.is_timestamp(column.type) else column for column in batch)
         yield [list(row) for row in zip(*(column.to_pylist() for column in columns), strict=True)]
 
 

@@ -7,9 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-START, DAY = 1_790_000_000, 86_400
+START = 1_790_000_000
+DAY = 86_400
 WEEK = 7 * DAY
-KINDS, HIDEOUTS = ("repost", "link", "text", "hashtags"), ("new", "ordinary", "busy")
+KINDS = ("repost", "link", "text", "hashtags")
+HIDEOUTS = ("new", "ordinary", "busy")
 _VOCABULARY = 20_000
 
 
@@ -101,6 +103,7 @@ class Week:
         self._add(self._authors(parents), times, repost_of=_names("p", parents))
 
     def _fans(self) -> None:
+        """One account's posts, each reposted within minutes by some of the same followers."""
         rng, posts = self._rng, 40
         fans, posted = rng.choice(self._accounts, int(rng.choice([30, 150])), replace=False), self._moments(posts)
         ids = self._add(np.repeat(rng.integers(self._accounts), posts), posted, text=self._sentences(posts))
@@ -109,6 +112,7 @@ class Week:
         self._add(fans[fan], posted[post] + delays, repost_of=_names("p", ids[post]))
 
     def _sitting(self) -> None:
+        """Two readers who happen to repost the same old posts in the same few minutes."""
         readers, posts = self._rng.choice(self._accounts, 2), np.argsort(self._posted)[:8]
         times = self._rng.uniform(DAY, WEEK) + 15 * np.arange(len(posts))
         for reader in readers:
@@ -130,6 +134,7 @@ class Week:
         return _names("u", members)
 
     def _burst(self, ring: Ring, count: int) -> tuple[float, dict[str, list]]:
+        """When a burst starts, and the columns of its `count` posts."""
         rng = self._rng
         moment, wait, own = rng.uniform(0, WEEK), rng.uniform(60, 3_600), rng.integers(10**9, 10**10)
         if ring.kind == "text":
@@ -160,6 +165,7 @@ class Week:
         return ids
 
     def _authors(self, items: np.ndarray) -> np.ndarray:
+        """In a lifelike week, all but the most popular items are shared mostly within one community."""
         anyone = self._zipf(self._accounts, 0.7, len(items))
         if not self._lifelike:
             return anyone

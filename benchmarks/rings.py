@@ -11,6 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
+from sklearn.metrics import roc_auc_score
 
 from benchmarks.common import DATA
 from benchmarks.planted import Week, varied_rings
@@ -43,8 +44,6 @@ def planted(size: int, rings: int, seeds: list[int], *, lifelike: bool, faint: b
 
 def operations() -> None:
     """No label is loaded. Ids of accounts and cascades give the class away, so they are replaced at random."""
-    from sklearn.metrics import roc_auc_score
-
     logs = pd.read_csv(DATA / "io-retweet-logs" / "retweets.csv", dtype=str).sample(frac=1, random_state=0)
     for campaign, rows in logs.groupby("campaign"):
         users, items = (pd.factorize(rows[name])[0].astype(str) for name in ("account_id", "object_id"))

@@ -5,8 +5,6 @@ Usage: python -m benchmarks.stance_scale [--size N] [--reposts SHARE] [--effort 
 """
 
 import argparse
-import json
-import tarfile
 import tempfile
 from pathlib import Path
 
@@ -15,15 +13,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from benchmarks.common import NEWSGRAPH, measure
+from benchmarks.common import NEWSGRAPH, measure, tweet_texts
 from benchmarks.stance_accuracy import PHEME_STANCES
 
 
 def write_posts(path: Path, size: int, reposts: float) -> None:
     """Threads of 20 posts on average. Half of the responses answer the first post, and half another response."""
-    with tarfile.open(PHEME_STANCES, "r|xz") as archive:
-        members = (each for each in archive if each.isfile() and "/en/" in each.name and "/reactions/" in each.name)
-        tweets = [json.load(archive.extractfile(member))["text"].split() for member in members]
+    tweets = [text.split() for text in tweet_texts(PHEME_STANCES, "en", "reactions")]
     starts = pa.array([" ".join(words[: len(words) // 2]) for words in tweets])
     ends = pa.array([" ".join(words[len(words) // 2 :]) for words in tweets])
     random, number = np.random.default_rng(0), np.arange(size)

@@ -36,7 +36,8 @@ from graphdb.store import Store
 from newsgraph import Workspace
 
 FAKE = find_task("fake")
-LABELS, MISLEADING = 300, 0.3
+LABELS = 300
+MISLEADING = 0.3
 COMPARISONS = {
     **{kind: {"detector": kind, "supervision": "labelled"} for kind in ("logistic", "svm", "forest", "lstm", "cnn")},
     **{f"{kind}, semi-supervised": {"detector": kind, "supervision": "semi"} for kind in ("lstm", "cnn")},
@@ -162,10 +163,10 @@ def compare_models(store: Store, periods: Periods, seeds: int) -> Iterator[dict]
         for name, settings in COMPARISONS.items():
             detector = WefendDetector(seed=seed, **settings)
             labels, said = periods.draw(replies(detector.chosen.max_reports), seed)
+            if detector.chosen.supervision == "labelled":
+                said = said[:0]
             start = time.process_time()
-            detector.fit(
-                periods.graph, labels, FAKE.classes, said[:0] if detector.chosen.supervision == "labelled" else said
-            )
+            detector.fit(periods.graph, labels, FAKE.classes, said)
             figures = periods.figures(detector.predict(periods.graph, periods.test_ids).probabilities[:, 1])
             yield {"reports": "replies", "model": name, "cpu_seconds": time.process_time() - start} | figures
 

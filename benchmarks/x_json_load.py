@@ -13,13 +13,15 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.common import NEWSGRAPH, measure, print_comparison
+from benchmarks.common import NEWSGRAPH, TOOLKIT, measure, print_comparison
 
 _WORDS = "the council river bridge closed after storm report says officials deny video shows crowd today".split()  # noqa: SIM905
 _USER_FLAGS = """protected verified geo_enabled contributors_enabled is_translator is_translation_enabled following
     profile_background_tile profile_use_background_image has_extended_profile default_profile default_profile_image
     follow_request_sent notifications""".split()  # noqa: SIM905
 _START = 1_600_000_000
+_FIRST_ID_MILLISECOND = 1_288_834_974_657
+"""X's ids hold the milliseconds since this time in their upper bits."""
 
 
 def _date(seconds: int) -> str:
@@ -46,7 +48,7 @@ def _user(id: int) -> dict:
 
 def _tweet(number: int, accounts: int, draw: random.Random) -> dict:
     seconds = _START + number
-    id = (seconds * 1000 - 1_288_834_974_657) << 22
+    id = (seconds * 1000 - _FIRST_ID_MILLISECOND) << 22
     empty = [f"in_reply_to_{name}" for name in ("status_id", "status_id_str", "user_id", "user_id_str", "screen_name")]
     return dict.fromkeys([*empty, "geo", "coordinates", "place", "contributors"]) | {
         "created_at": _date(seconds),
@@ -100,7 +102,7 @@ def main() -> None:
             ours = measure([*NEWSGRAPH, "ingest", file, "--db", Path(folder, f"ours{repeat}")])
             theirs = measure([peer, Path(folder, f"peer{repeat}.db"), "preprocess", "--format", "twitter_json", file])
             print(f"newsgraph {ours}; toolkit {theirs}")
-            print_comparison("Load X's JSON", "coordination-network-toolkit", ours.cpu_seconds, theirs.cpu_seconds)
+            print_comparison("Load X's JSON", TOOLKIT, ours.cpu_seconds, theirs.cpu_seconds)
 
 
 if __name__ == "__main__":
