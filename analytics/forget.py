@@ -3,7 +3,6 @@
 import json
 import logging
 import re
-import shutil
 from collections.abc import Sequence
 from hashlib import sha256
 from pathlib import Path
@@ -19,7 +18,7 @@ from graphdb.errors import InputError, NotFoundError
 from graphdb.progress import step
 from graphdb.runs import list_runs, record_erasure
 from graphdb.schema import POSTS, TABLES
-from graphdb.scratch import remove_abandoned_scratch
+from graphdb.scratch import remove_abandoned_scratch, remove_paths
 from graphdb.sql import sql
 from graphdb.store import Store
 from ingest.derive.claims import claim_ids
@@ -55,7 +54,8 @@ def forget(store: Store, ids: Sequence[str]) -> pa.Table:
     """Erase these accounts from the store and its caches. Returns how many `rows` left each `table`."""
     if not ids:
         raise InputError("Name at least one account to forget.")
-    found, journal = store.read("users", ["id", "handle", "description"], {"id": list(ids)}), _Journal(store, ids)
+    found = store.read("users", ["id", "handle", "description"], {"id": list(ids)})
+    journal = _Journal(store, ids)
     # An earlier call may have been killed when its accounts were gone, and their bytes were not.
     if (unknown := set(ids) - set(found["id"].to_pylist())) and not journal.folder.exists():
         alike = ", ".join(accounts_named(store, min(unknown)))
@@ -79,8 +79,8 @@ def forget(store: Store, ids: Sequence[str]) -> pa.Table:
 
 def _remove_caches(journal: Path) -> None:
     """All that lies beside the journal, and then that."""
-    for path in sorted(journal.parent.iterdir(), key=journal.__eq__):
-        shutil.rmtree(path) if path.is_dir() else path.unlink()
+    remove_paths(path for path in journal.parent.iterdir() if path != journal)
+    remove_paths([journal])
 
 
 def _drop_results(store: Store) -> None:
@@ -130,7 +130,9 @@ def _own(store: Store, users: pa.Table, marks: set[str]) -> pa.ChunkedArray:
     """Their posts, with those that were only pointed at, by an id that spells out their author's."""
     channels = (user for user in users.to_pylist() if user["handle"] and user["id"].startswith("telegram:"))
     forwarded = any_of(inferred_prefix(channel["handle"]) for channel in channels)
-    forms = [form for form in (marks and f"(^|[:/])({any_of(marks)})/", forwarded and f"^({forwarded})") if form]
+    forms = [f"(^|[:/])({any_of(marks)})/"] if marks else []
+    if forwarded:
+        forms.append(f"^({forwarded})")
     return sql(
         """SELECT id FROM posts WHERE "user" IN (SELECT id FROM users)
            OR ("user" IS NULL AND $pattern <> '' AND regexp_matches(id, $pattern))""",

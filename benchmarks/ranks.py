@@ -24,10 +24,8 @@ def run(files: list[Path], ranks: int, model: str, settings: list[str], device: 
     launcher = ["-m", "torch.distributed.run", "--standalone", f"--nproc-per-node={ranks}"] if ranks else []
     with TemporaryDirectory() as folder, Workspace(Path(folder, "db")) as workspace:
         workspace.ingest(*files)
-        program, options = (
-            [sys.executable, *launcher, "-m", "newsgraph"],
-            ["--db", Path(folder, "db"), "--device", device],
-        )
+        program = [sys.executable, *launcher, "-m", "newsgraph"]
+        options = ["--db", Path(folder, "db"), "--device", device]
         training = measure([*program, "train", "--model", model, *(f"--set={each}" for each in settings), *options])
         scoring = measure([*program, "score", *options])
         scores = workspace.store.read("articles", ["id", "fake_probability"]).sort_by("id")["fake_probability"]

@@ -68,7 +68,8 @@ def compare(table: Table, rows: pa.Table, match: Match, *, overwrite: bool, fill
 
     An empty cell leaves the stored value alone, unless `overwrite` is set. With `fill_only`, any cell does.
     """
-    names, incoming = rows.column_names, len(rows)
+    names = rows.column_names
+    incoming = len(rows)
     values = [name for name in names if name not in table.key]
     rows, conflicting = _one_row_per_key(table, rows)
     stored = match(table, numbered(rows.select(table.key)), values)
@@ -89,10 +90,16 @@ def compare(table: Table, rows: pa.Table, match: Match, *, overwrite: bool, fill
 def _merge(given: pa.Table, stored: pa.Table, overwrite: bool, fill_only: bool) -> tuple[pa.Table, np.ndarray]:
     """Given the same keys in the same order: the rows that change, as they will stand, and where two values met."""
     values = stored.column_names
-    rule = '"{0}"' if overwrite else 'coalesce("old_{0}", "{0}")' if fill_only else 'coalesce("{0}", "old_{0}")'
+    if overwrite:
+        merged = '"{0}"'
+    elif fill_only:
+        merged = 'coalesce("old_{0}", "{0}")'
+    else:
+        merged = 'coalesce("{0}", "old_{0}")'
+    changes = " OR ".join(f'{merged.format(v)} IS DISTINCT FROM "old_{v}"' for v in values)
+    conflicts = " OR ".join(f'"{v}" <> "old_{v}"' for v in values)
     found = sql(
-        f"""SELECT {" OR ".join(f'{rule.format(v)} IS DISTINCT FROM "old_{v}"' for v in values)} AS changed,
-                   {" OR ".join(f'"{v}" <> "old_{v}"' for v in values)} AS _conflict FROM pairs""",
+        f"SELECT {changes} AS changed, {conflicts} AS _conflict FROM pairs",
         pairs=pa.table({v: given[v] for v in values} | {f"old_{v}": stored[v] for v in values}),
     )
     changed = found["changed"].to_numpy()
@@ -107,7 +114,8 @@ def _merge(given: pa.Table, stored: pa.Table, overwrite: bool, fill_only: bool) 
 
 def _one_row_per_key(table: Table, rows: pa.Table) -> tuple[pa.Table, np.ndarray]:
     """Fold the rows that share a key into one, with its first position as `_row`, and find those that disagree."""
-    key, values = quoted(table.key), [name for name in rows.column_names if name not in table.key]
+    key = quoted(table.key)
+    values = [name for name in rows.column_names if name not in table.key]
     rows = numbered(rows, "_row")
     # Equal hashes are cheap to find and cover every repeated key; only those rows pay for the merge.
     hashes = sql(f"SELECT hash({key}) AS hash FROM rows", rows=rows.select(table.key))["hash"]

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 Items = Literal["posts", "articles"]
 
 _WATCHED = ("articles", "posts", "about", "engagements")
+# The key of an engagement that stands for a post is that post's id.
+_POST_OF = {"about": "post", "engagements": "key"}
 
 
 def pending(store: Store, task: str) -> pa.ChunkedArray | None:
@@ -67,12 +69,13 @@ def note_changes(store: Store, table: Table, new: pa.Table, updated: pa.Table) -
 
 def note_deletion(store: Store, table: Table, keys: pa.Table) -> None:
     """For the store to call before it removes rows, and after it has removed the edges at them."""
-    for task, items in _watchers(store) if table.name in _WATCHED else ():
+    if table.name not in _WATCHED:
+        return
+    for task, items in _watchers(store):
         if table.name == items:
             store.delete("pending", _entries(task, keys["id"]))
         elif table.relationship:
-            # The key of an edge that stands for a post is that post's id.
-            end = "article" if items == "articles" else "post" if table.name == "about" else "key"
+            end = "article" if items == "articles" else _POST_OF[table.name]
             store.upsert("pending", _entries(task, store.read(items, ["id"], {"id": keys[end]})["id"]))
 
 

@@ -7,12 +7,13 @@ is free has been abandoned.
 import fcntl
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import gettempdir, mkdtemp
 
-_PREFIX, _SUFFIX, _LOCK = "newsgraph-", ".scratch", "lock"
+_PREFIX, _SUFFIX = "newsgraph-", ".scratch"
+_LOCK = "lock"
 
 
 @contextmanager
@@ -39,3 +40,12 @@ def remove_abandoned_scratch() -> None:
                 with (folder / _LOCK).open("a") as lock:
                     fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
                     shutil.rmtree(folder, ignore_errors=True)
+
+
+def remove_paths(paths: Iterable[Path]) -> None:
+    """Remove files and whole folders alike."""
+    for path in paths:
+        if path.is_dir():
+            shutil.rmtree(path)
+        else:
+            path.unlink()

@@ -178,6 +178,7 @@ class Store(ABC):
         """
         from graphdb.changes import Changes, compare, conform
         from graphdb.pending import note_changes
+        from graphdb.stubs import missing_nodes
 
         spec = TABLES[table]
         rows = conform(spec, rows)
@@ -191,8 +192,9 @@ class Store(ABC):
                 judged_or_given = set(spec.names("given", "label")) - set(spec.key)
                 self._announce(spec, data=len(changes.new) > 0 or bool(judged_or_given & set(rows.column_names)))
                 note_changes(self, spec, changes.new, changes.updated)
-                if stubs:
-                    self._create_stubs(spec, changes)
+                for target, ids in missing_nodes(self, spec, changes) if stubs else ():
+                    note_changes(self, target, ids, ids.slice(0, 0))
+                    self._insert(target, ids)
             if len(changes.new):
                 self._insert(spec, changes.new)
             if len(changes.updated):
@@ -260,29 +262,13 @@ class Store(ABC):
         """Raise the versions that the coming change affects, once for each write."""
         write = self._write.get()
         assert write is not None
-        first_change, first_data_change = not write.changed, data and not table.computed and not write.changed_data
-        if first_change or first_data_change:
-            write.state.version += first_change
-            write.state.data_version += first_data_change
-            write.changed, write.changed_data = True, write.changed_data or first_data_change
-            self._save_state(write.state)
-
-    def _create_stubs(self, table: Table, changes: Changes) -> None:
-        import pyarrow as pa
-
-        from graphdb.pending import note_changes
-
-        rows = pa.concat_tables([changes.new, changes.updated])
-        links = [table[name] for name in rows.column_names if rows[name].null_count < len(rows)]
-        for target in TABLES.values():
-            ends = [chunk for link in links if link.refers_to == target.name for chunk in rows[link.name].chunks]
-            if not ends:
-                continue
-            missing = pa.table({"id": pa.chunked_array(ends).unique().drop_null()})
-            if target is table:
-                missing = sql("FROM missing ANTI JOIN rows USING (id)", missing=missing, rows=rows)
-            stored = self.read(target.name, ["id"], missing)
-            missing = sql("FROM missing ANTI JOIN stored USING (id)", missing=missing, stored=stored)
-            if len(missing):
-                note_changes(self, target, missing, missing.slice(0, 0))
-                self._insert(target, missing)
+        first_data_change = data and not table.computed and not write.changed_data
+        if write.changed and not first_data_change:
+            return
+        if not write.changed:
+            write.changed = True
+            write.state.version += 1
+        if first_data_change:
+            write.changed_data = True
+            write.state.data_version += 1
+        self._save_state(write.state)

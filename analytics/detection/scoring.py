@@ -87,7 +87,8 @@ def refresh(store: Store, task: str = "fake", *, device: str = "auto") -> str | 
     spec = find_task(task)
     with store.reading():
         data_version = store.state().data_version
-        trained, scored = active_run(store, task, "train"), last_whole_scoring(store, task)
+        trained = active_run(store, task, "train")
+        scored = last_whole_scoring(store, task)
         if trained and scored and (scored.model_run, scored.data_version) == (trained.id, data_version):
             return None
         labels = spec.labels(store)
@@ -107,9 +108,10 @@ def refresh(store: Store, task: str = "fake", *, device: str = "auto") -> str | 
 
 
 def refresh_articles(store: Store, *, device: str = "auto") -> str | None:
-    """`refresh` the task `fake`, and each other article task that has a model or, without `fake`, `rumour`."""
+    """`refresh` the task `fake`, and each other article task that has a model. Failing `fake`, try `rumour`."""
     problem = refresh(store, "fake", device=device)
-    others = [task for task in ARTICLE_TASKS[1:] if active_run(store, task, "train") or (problem and task == "rumour")]
+    stand_in = "rumour" if problem else None
+    others = [task for task in ARTICLE_TASKS[1:] if task == stand_in or active_run(store, task, "train")]
     problems = [refresh(store, task, device=device) for task in others]
     return problem if all(problems) else None
 

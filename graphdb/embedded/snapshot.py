@@ -6,7 +6,6 @@ Ladybug can lose rows when it is killed, or read beside a writer, so it never ho
 from __future__ import annotations
 
 import os
-import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
@@ -22,6 +21,7 @@ from graphdb.embedded.messages import MAX_FILE_BYTES
 from graphdb.errors import StoreError
 from graphdb.memory import LARGE_BYTES, release_memory
 from graphdb.schema import NODE_TABLES, RELATIONSHIPS, TABLES
+from graphdb.scratch import remove_paths
 from graphdb.state import State
 from graphdb.store import Store
 from graphdb.tables import SQL_TYPES, Column, Relationship, Table
@@ -48,7 +48,7 @@ def current_snapshot(store: Store) -> Path:
     folder = path.parent
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / "build.lock"), progress.step("Preparing the graph for Cypher"):
-        _remove(folder, "draft-*")
+        remove_paths(folder.glob("draft-*"))
         try:
             with TemporaryDirectory(prefix="draft-", dir=folder) as drafts:
                 with store.reading():
@@ -56,7 +56,7 @@ def current_snapshot(store: Store) -> Path:
                         return path
                     _set_aside(store, Path(drafts))
                 draft = _build(Path(drafts))
-                _remove(folder, "*.lbug*")
+                remove_paths(folder.glob("*.lbug*"))
                 _seal_file(path).write_text(_seal(draft))
                 draft.replace(path)
         except OSError as error:
@@ -87,11 +87,6 @@ def _seal_file(path: Path) -> Path:
     return path.with_name(f"{path.name}.seal")
 
 
-def _remove(folder: Path, pattern: str) -> None:
-    for path in folder.glob(pattern):
-        shutil.rmtree(path) if path.is_dir() else path.unlink()
-
-
 def _set_aside(store: Store, folder: Path) -> None:
     """Put the graph's tables in files, so that the build holds one at a time and keeps no writer waiting."""
     for table in (table for table in TABLES.values() if table.label or table.relationship):
@@ -116,8 +111,9 @@ def _build(folder: Path) -> Path:
     names = [*(table.name for table in NODE_TABLES), *dict.fromkeys(edge.type for edge in RELATIONSHIPS)]
     # Ladybug keeps what it has written in memory until it is closed. Under a limit, a COPY of many edges fails.
     is_large = any(file.stat().st_size >= LARGE_BYTES for file in folder.iterdir())
+    stages = [[name] for name in names] if is_large else [names]
     try:
-        for stage in [[name] for name in names] if is_large else [names]:
+        for stage in stages:
             release_memory()
             with ladybug.Database(path, max_db_size=MAX_FILE_BYTES) as database, ladybug.Connection(database) as opened:
                 for name in stage:

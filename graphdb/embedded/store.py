@@ -15,12 +15,13 @@ from typing import TYPE_CHECKING, Any
 import duckdb
 from filelock import FileLock, Timeout
 
+from graphdb.embedded.engine import Engine, attach
 from graphdb.embedded.faults import explain
 from graphdb.embedded.layout import create_tables, extend_tables
 from graphdb.errors import NoWorkspaceError, StoreError
-from graphdb.interrupts import interruptible
 from graphdb.memory import LARGE_BYTES, release_memory
 from graphdb.schema import TABLES
+from graphdb.scratch import remove_paths
 from graphdb.sql import connect, quoted
 from graphdb.state import State
 from graphdb.store import Store
@@ -34,7 +35,8 @@ if TYPE_CHECKING:
 log = logging.getLogger("newsgraph")
 
 _QUIET_WAIT_SECONDS = 3
-_PART_ROWS, _MOST_PARTS = 2_000_000, 8
+_PART_ROWS = 2_000_000
+_MOST_PARTS = 8
 
 
 class EmbeddedStore(Store):
@@ -48,6 +50,7 @@ class EmbeddedStore(Store):
         self.folder = folder.absolute()
         self.location = str(folder)
         self._file = self.folder / "graph.duckdb"
+        self._engine = Engine(self._file)
         self._connection: ContextVar[duckdb.DuckDBPyConnection | None] = ContextVar("connection", default=None)
         self._runner: CypherRunner | None = None
         self._runner_lock = Lock()
@@ -81,8 +84,8 @@ class EmbeddedStore(Store):
         from graphdb.embedded.cypher import CypherRunner
 
         with self._runner_lock:
-            self._runner = runner = self._runner or CypherRunner(self)
-        return runner.run(text, parameters or {}, timeout=timeout, max_rows=max_rows, fresh=fresh)
+            self._runner = self._runner or CypherRunner(self)
+        return self._runner.run(text, parameters or {}, timeout=timeout, max_rows=max_rows, fresh=fresh)
 
     def queue_folder(self) -> Path:
         return self.folder / "newsgraph-queue"
@@ -97,13 +100,13 @@ class EmbeddedStore(Store):
             return
         with self._locked(), self._draft() as draft, self._opened() as connection:
             # What a killed command had spilled.
-            shutil.rmtree(f"{self._file}.tmp", ignore_errors=True)
-            path = str(draft).replace("'", "''")
-            connection.execute(f"CHECKPOINT; ATTACH '{path}' AS draft; COPY FROM DATABASE graph TO draft; DETACH draft")
+            shutil.rmtree(self._engine.spill_folder, ignore_errors=True)
+            attach(connection, draft, "draft").execute("CHECKPOINT; COPY FROM DATABASE graph TO draft; DETACH draft")
 
     def close(self) -> None:
         if self._runner:
             self._runner.close()
+        self._engine.close()
 
     @contextmanager
     def _transaction(self, description: str) -> Iterator[None]:
@@ -181,13 +184,17 @@ class EmbeddedStore(Store):
         with self._locked():
             if not self._file.exists():
                 self._create()
-            with self._opened() as connection, _holding(self._connection, connection):
-                yield connection
+            with self._opened() as connection:
+                token = self._connection.set(connection)
+                try:
+                    yield connection
+                finally:
+                    self._connection.reset(token)
 
     @contextmanager
     def _opened(self) -> Iterator[duckdb.DuckDBPyConnection]:
-        with connect(str(self._file)) as connection, interruptible(connection):
-            connection.execute("SET preserve_insertion_order = false; SET write_buffer_row_group_count = 1")
+        with self._engine.attached() as connection:
+            # Refuse a newer format before anything is added to it.
             self._read_state(connection)
             extend_tables(connection)
             yield connection
@@ -220,8 +227,7 @@ class EmbeddedStore(Store):
     def _draft(self) -> Iterator[Path]:
         """A file to build under another name, so that it takes the data file's place whole or not at all."""
         draft = self._file.with_suffix(".new")
-        for leftover in self.folder.glob(f"{draft.name}*"):
-            leftover.unlink()
+        remove_paths(self.folder.glob(f"{draft.name}*"))
         yield draft
         with draft.open("rb+") as written:
             os.fsync(written.fileno())
@@ -230,15 +236,6 @@ class EmbeddedStore(Store):
     def _read_state(self, connection: duckdb.DuckDBPyConnection) -> State:
         [(text,)] = connection.execute("SELECT json FROM state").fetchall()
         return State.from_json(text, self.location)
-
-
-@contextmanager
-def _holding(slot: ContextVar[Any], connection: duckdb.DuckDBPyConnection) -> Iterator[None]:
-    token = slot.set(connection)
-    try:
-        yield
-    finally:
-        slot.reset(token)
 
 
 def _parts(rows: pa.Table) -> Iterator[pa.Table]:

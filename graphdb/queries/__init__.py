@@ -81,7 +81,9 @@ class NamedQuery:
 
         values = self.bind(given)
         rows = store.cypher(self.text_for(store), values, **limits)
-        for name in [] if len(rows) else [name for name in values if name in _TABLE_OF]:
+        if len(rows):
+            return rows
+        for name in (name for name in values if name in _TABLE_OF):
             label = TABLES[_TABLE_OF[name]].label
             if not len(store.cypher(f"MATCH (n:{label} {{id: $id}}) RETURN n.id", {"id": values[name]}, **limits)):
                 raise NotFoundError(
