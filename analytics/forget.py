@@ -3,6 +3,7 @@
 import json
 import logging
 import re
+import shutil
 from collections.abc import Sequence
 from hashlib import sha256
 from pathlib import Path
@@ -13,6 +14,7 @@ import pyarrow.compute as pc
 
 from analytics.accounts.handles import accounts_named
 from analytics.redaction import any_of, blank, erase_copies, erase_mentions
+from gnn.arrays import default_folder
 from graphdb.arrow import joined
 from graphdb.errors import InputError, NotFoundError
 from graphdb.progress import step
@@ -72,13 +74,15 @@ def forget(store: Store, ids: Sequence[str]) -> pa.Table:
         record_erasure(store)
     with step("Rewriting the files"):
         store.compact()
-        remove_abandoned_scratch()
         _remove_caches(journal.folder)
     return pa.table({"table": pa.array(removed, pa.string()), "rows": pa.array(removed.values(), pa.int64())})
 
 
 def _remove_caches(journal: Path) -> None:
-    """All that lies beside the journal, and then that."""
+    """All that may hold a trace outside the store. The journal, which lies in the store's cache, goes last."""
+    remove_abandoned_scratch()
+    # Stance keeps the vectors of every workspace's posts here, and nothing tells whose each one is.
+    shutil.rmtree(default_folder(), ignore_errors=True)
     remove_paths(path for path in journal.parent.iterdir() if path != journal)
     remove_paths([journal])
 

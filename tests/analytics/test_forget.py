@@ -1,11 +1,13 @@
 import json
 from contextlib import suppress
 
+import numpy as np
 import pytest
 
 from analytics.accounts.listing import rank_accounts
 from analytics.coordination.listing import rank_clusters
 from analytics.forget import forget
+from gnn.text.cache import VectorCache
 from graphdb.errors import ModelError, NotFoundError
 from graphdb.runs import Run, save_model
 from graphdb.schema import TABLES
@@ -15,6 +17,11 @@ ID, HANDLE = "did:plc:zq7xkvw", "wombatwhisper"
 CLAIM, PROFILE, LINK = "The reservoir is full of quicksilver", "Amateur xylographer", "https://blog.example/onlymine"
 TRACES = (ID, HANDLE, "quicksilver", "xylographer", "onlymine")
 STORY = "https://news.example/story"
+
+
+@pytest.fixture(autouse=True)
+def _a_cache_that_no_other_test_needs(monkeypatch, tmp_path):
+    monkeypatch.setenv("NEWSGRAPH_CACHE", str(tmp_path / "cache"))
 
 
 def fill(store):
@@ -87,6 +94,15 @@ def test_no_byte_of_it_stays_in_an_embedded_workspace(store, cli):
     assert traces_on_disk(store.folder) == set(TRACES)
     assert cli("forget", ID, "--db", store.location)[0] == 0
     assert traces_on_disk(store.folder) == set()
+
+
+def test_the_vectors_that_stance_keeps_outside_the_workspace_go_too(store):
+    load(store, users=[{"id": ID}])
+    cache = VectorCache("an encoder")
+    cache.through([CLAIM], lambda texts: np.ones((len(texts), 2)), "Encoding")
+    assert cache.path.exists()
+    forget(store, [ID])
+    assert not cache.path.exists()
 
 
 def test_an_interrupted_call_is_finished_by_the_next(store, monkeypatch):

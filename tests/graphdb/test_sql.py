@@ -29,6 +29,8 @@ def temporary(monkeypatch, tmp_path):
     """The folder that stands for TMPDIR."""
     (folder := tmp_path / "temporary").mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(folder))
+    # `forget` would empty the cache that other tests share.
+    monkeypatch.setenv("NEWSGRAPH_CACHE", str(tmp_path / "cache"))
     return folder
 
 
