@@ -1,15 +1,16 @@
 """An exported graph as files."""
 
+from contextlib import ExitStack
 from pathlib import Path
 
 import pyarrow.parquet as pq
 
+from analytics.destinations import replacing
 from analytics.export.graphml import graphml
 from analytics.export.selection import Tables
 from graphdb.errors import InputError
 from newsgraph.csv_files import write_csv
 from newsgraph.records import Records
-from newsgraph.table_files import replacing
 
 FORMATS = ("csv", "parquet", "graphml")
 
@@ -35,7 +36,9 @@ def write_export(tables: Tables, destination: Path, format: str) -> Records:
     else:
         destination.mkdir(parents=True, exist_ok=True)
         files = {name: destination / f"{name}.{format}" for name in tables}
-        for name, rows in tables.items():
-            with replacing(files[name]) as draft:
-                (write_csv if format == "csv" else pq.write_table)(rows, draft)
+        write = write_csv if format == "csv" else pq.write_table
+        # Half an export would look whole, and its folder would be refused the next time.
+        with ExitStack() as drafts:
+            for name, rows in tables.items():
+                write(rows, drafts.enter_context(replacing(files[name])))
     return [{"table": name, "rows": len(rows), "file": str(files[name])} for name, rows in tables.items()]

@@ -1,7 +1,6 @@
 """Tables as files, in which users' text stays text."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
+from analytics.destinations import check_file, replacing
 from graphdb.errors import InputError
 from newsgraph.csv_files import write_csv
 from newsgraph.records import Records, plain, to_json, to_records
@@ -17,15 +17,7 @@ _EXCEL_ROWS, _EXCEL_CELL = 1_048_575, 32_767
 
 
 def check_destination(path: Path) -> None:
-    """Refuse a file that cannot be written, before the work that would fill it."""
-    if path.suffix.lower() not in _WRITERS:
-        raise InputError(f"Cannot tell the format of {path}. End its name with one of {', '.join(_WRITERS)}.")
-    check_folder(path)
-
-
-def check_folder(path: Path) -> None:
-    if not path.parent.is_dir():
-        raise InputError(f"There is no folder {path.parent}. Create it, or write somewhere else.")
+    check_file(path, _WRITERS)
 
 
 def write_table(table: pd.DataFrame | Records, path: Path) -> None:
@@ -33,19 +25,6 @@ def write_table(table: pd.DataFrame | Records, path: Path) -> None:
     check_destination(path)
     with replacing(path) as draft:
         _WRITERS[path.suffix.lower()](pd.DataFrame(table), draft)
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a draft that takes the file's place only once it is whole."""
-    draft = path.with_name(f".draft-{path.name}")
-    try:
-        yield draft
-        draft.replace(path)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror or str(error), str(path)) from error
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def _write_csv(frame: pd.DataFrame, path: Path, separator: str = ",") -> None:
@@ -68,9 +47,8 @@ def _one_value(cell: Any) -> Any:
 
 def _write_excel(frame: pd.DataFrame, path: Path) -> None:
     flat = _flatten(frame)
-    longest = max(
-        (flat[name].str.len().max() for name in flat.select_dtypes("str").dropna(axis=1, how="all")), default=0
-    )
+    texts = flat.select_dtypes("str").dropna(axis=1, how="all")
+    longest = max((column.str.len().max() for _, column in texts.items()), default=0)
     if len(flat) > _EXCEL_ROWS or longest > _EXCEL_CELL:
         raise InputError(
             f"Excel holds {_EXCEL_ROWS:,} rows and {_EXCEL_CELL:,} characters a cell, and this table is larger. "

@@ -28,4 +28,4 @@ class AdminArea(Area):
             raise InputError("Name a new folder or an empty database to copy to.")
         with closing(open_store(to, username=username, password=password)) as target:
             counts = copy_store(self.store, target)
-        return pd.DataFrame([row for row in counts.items() if row[1]], columns=["name", "count"])
+        return pd.DataFrame([(name, count) for name, count in counts.items() if count], columns=["name", "count"])

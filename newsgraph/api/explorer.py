@@ -21,11 +21,11 @@ class ExplorerArea(ViewsArea):
 
     def report(self, path: str | Path = "newsgraph-report.html", *, top: int = 6, device: str = "auto") -> Path:
         """Bring the results up to date, and write the findings as one HTML file that needs nothing else."""
+        from analytics.destinations import check_file, replacing
         from analytics.pipeline import refresh_everything
         from newsgraph.explorer.report import render_report
-        from newsgraph.table_files import check_folder, replacing
 
-        check_folder(path := Path(path))
+        check_file(path := Path(path), (".html", ".htm"))
         refresh_everything(self.store, device=device)
         with replacing(path) as draft:
             draft.write_text(render_report(self, top), encoding="utf-8")

@@ -21,7 +21,9 @@ class View:
     """A `summary` of single values and named `tables`, about the node of this `kind` and `id` or about the graph."""
 
     def __init__(self, content: Content) -> None:
-        self.kind, self.id, self.summary, self._content = content.kind, content.id, dict(content.summary), content
+        self._content = content
+        self.kind, self.id = content.kind, content.id
+        self.summary = dict(content.summary)
 
     @cached_property
     def tables(self) -> dict[str, pd.DataFrame]:

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from newsgraph.api.analysis import Analysis
+from newsgraph.cli.failures import DEMO_FOLDER
 from newsgraph.cli.loading import with_load_options
 from newsgraph.cli.options import AsJson, Device, Seed, workspace_command
 from newsgraph.cli.output import printable, show, stdout_console
@@ -19,7 +20,10 @@ _TOP = 5
 _SUMMARY = {
     "articles": ("Top stories", ["title", "accounts", "fake_probability", "rumour_probability", "verdict", "label"]),
     "pictures": ("Reused pictures", ["title", "stories", "events"]),
-    "sources": ("Top sources", ["id", "articles", "factuality_score", "factuality", "predicted_factuality"]),
+    "sources": (
+        "Top sources, least factual first",
+        ["id", "articles", "factuality_score", "factuality", "predicted_factuality"],
+    ),
     "clusters": ("Accounts acting in step", ["id", "size", "bursts", "kinds"]),
     "accounts": ("Accounts to review (leads, not findings)", ["id", "risk", "reasons"]),
 }
@@ -29,7 +33,7 @@ _SUMMARY = {
 def demo(
     db: Annotated[
         str, typer.Option(envvar="NEWSGRAPH_DB", metavar="WHERE", help="An empty folder or Neo4j server.")
-    ] = "newsgraph-demo",
+    ] = DEMO_FOLDER,
     seed: Seed = 0,
     device: Device = "auto",
     as_json: AsJson = False,
@@ -68,13 +72,19 @@ def _summarise(workspace: Workspace, analysis: Analysis, *, as_json: bool) -> No
         return
     for name, (title, columns) in _SUMMARY.items():
         table = getattr(analysis, name)[:_TOP]
-        # Nobody is put on show without a reason.
-        if len(table := table[table["risk"] > 0] if name == "accounts" else table):
-            named = table.assign(title=table["title"].fillna(table["id"])) if name == "articles" else table
-            show(named.filter(columns), title)
-    commands = [["serve"], ["articles", "--limit", "20"], ["query"]]
-    for story in analysis.articles["id"][:1]:
-        commands[2:] = [["explain", story], ["query", "first-sharers", "-p", f"story={story}"]]
+        if name == "articles":
+            table = table.assign(title=table["title"].fillna(table["id"]))
+        if name == "accounts":
+            # Nobody is put on show without a reason.
+            table = table[table["risk"] > 0]
+        if len(table):
+            show(table.filter(columns), title)
+    _suggest_commands(workspace, story=next(iter(analysis.articles["id"]), None))
+
+
+def _suggest_commands(workspace: Workspace, story: str | None) -> None:
+    commands = [["serve"], ["articles", "--limit", "20"]]
+    commands += [["explain", story], ["query", "first-sharers", "-p", f"story={story}"]] if story else [["query"]]
     console = stdout_console()
     console.print("\nTry next", style="bold")
     for command in commands:

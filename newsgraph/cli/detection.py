@@ -40,7 +40,9 @@ def score(
         list[str] | None, typer.Argument(metavar="ID", help="The items to score.", show_default="all")
     ] = None,
     task: TaskName = "fake",
-    new: Annotated[bool, typer.Option("--new", help="Score only the items that have no score yet.")] = False,
+    new: Annotated[
+        bool, typer.Option("--new", help="Score only what was added or touched since the last scoring.")
+    ] = False,
     device: Device = "auto",
 ) -> Any:
     """Apply the trained model, and write its results back to the graph."""

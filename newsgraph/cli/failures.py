@@ -6,10 +6,13 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from threading import Event, current_thread, main_thread
 
-from graphdb.errors import NewsgraphError
+from graphdb.errors import NewsgraphError, NoWorkspaceError
 from newsgraph.cli.output import printable
+
+DEMO_FOLDER = "newsgraph-demo"
 
 _INTERRUPTED_STATUS = 130
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -69,6 +72,8 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
 
 
 def _explain(error: BaseException) -> str | None:
+    if isinstance(error, NoWorkspaceError) and Path(DEMO_FOLDER).is_dir():
+        return f"{error} For the demo's, give --db {DEMO_FOLDER}."
     if isinstance(error, NewsgraphError):
         return str(error)
     # Libraries wrap the system's errors in classes of their own.
@@ -79,6 +84,7 @@ def _explain(error: BaseException) -> str | None:
         # By name, so that a command that has not imported DuckDB need not.
         if isinstance(cause, MemoryError) or type(cause).__name__ in ("OutOfMemoryException", "OutOfMemoryError"):
             return "The memory ran out. Close other programs or use a larger machine, and run it again."
-    if isinstance(error, OSError) and error.errno in _NOT_ALLOWED and error.filename:
-        return f"Cannot use {error.filename}: {error.strerror}. Check its permissions, or name another place."
+    if isinstance(error, OSError) and error.filename:
+        remedy = "Check its permissions, or name" if error.errno in _NOT_ALLOWED else "Name"
+        return f"Cannot use {error.filename}: {error.strerror}. {remedy} another place."
     return str(error) if isinstance(error, OSError) else None

@@ -24,7 +24,12 @@ def cypher(
     text: Annotated[str, typer.Argument(metavar="TEXT", help="The query.")],
     param: Annotated[
         list[str] | None,
-        typer.Option("--param", "-p", metavar="NAME=VALUE", help="A value for $NAME: JSON, or else text."),
+        typer.Option(
+            "--param",
+            "-p",
+            metavar="NAME=VALUE",
+            help="""A value for $NAME: JSON, or else text. Ids are text, so quote one of digits: id='"42"'.""",
+        ),
     ] = None,
     timeout: Timeout = 60,
 ) -> Any:

@@ -54,12 +54,18 @@ def _lines(fields: list[Text], width: int) -> list[Text]:
     return lines
 
 
-def _grid(columns: list[Column], spare: int) -> Table:
+def _extra_widths(columns: list[Column], spare: int) -> dict[str, int]:
+    """Equal shares of the spare width. What a narrow column does not need goes to the wider ones."""
     wanted = {column.name: column.full_width() - column.least_width() for column in columns}
     extra = {}
     for served, name in enumerate(sorted(wanted, key=wanted.__getitem__)):
         extra[name] = min(wanted[name], spare // (len(wanted) - served))
         spare -= extra[name]
+    return extra
+
+
+def _grid(columns: list[Column], spare: int) -> Table:
+    extra = _extra_widths(columns, spare)
     grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for column in columns:
         width = column.least_width() + extra[column.name]

@@ -39,7 +39,8 @@ def query(
     """Run a named Cypher query."""
     parameters = assignments(param, "--param", parse=str)
     if show and name:
-        return print(workspace.query_text(name, parameters))
+        print(workspace.query_text(name, parameters))
+        return None
     return workspace.query(name, parameters, timeout=timeout)
 
 

@@ -31,7 +31,8 @@ def create_app(workspace: Workspace, token: str) -> FastAPI:
         docs_url=None,
         redoc_url=None,
     )
-    app.state.workspace, app.state.turns = workspace, asyncio.Semaphore(PAGES_AT_ONCE)
+    app.state.workspace = workspace
+    app.state.turns = asyncio.Semaphore(PAGES_AT_ONCE)
     app.include_router(api.router)
     app.include_router(pages.router)
     app.mount("/static", StaticFiles(directory=STATIC))
@@ -71,8 +72,10 @@ def _explain(request: Request, error: Exception) -> Response:
             status, message = 422, " ".join(f"{fault['loc'][-1]}: {fault['msg']}." for fault in error.errors())
         case NotFoundError():
             status, message = 404, str(error)
+        case StoreError():
+            status, message = 503, str(error)
         case _:
-            status, message = 503 if isinstance(error, StoreError) else 400, str(error)
+            status, message = 400, str(error)
     if request.url.path.startswith("/api/"):
         return JSONResponse({"detail": message}, status)
     return HTMLResponse(render("error.html", kind="error", version=None, status=status, message=message), status)

@@ -27,10 +27,19 @@ def render(template: str, **values: Any) -> str:
 
 def render_standalone(template: str, **values: Any) -> str:
     """A page that needs no server: its own scripts and styles are inside, and nothing else may run or load."""
-    inline = {"style": _read("style.css"), "script": "\n;".join(map(_read, CHART_SCRIPTS))}
-    allowed = (f"{kind}-src 'sha256-{b64encode(sha256(t.encode()).digest()).decode()}'" for kind, t in inline.items())
-    policy = f"default-src 'none'; img-src data:; base-uri 'none'; form-action 'none'; {'; '.join(allowed)}"
-    return render(template, standalone=True, policy=policy, inline={k: Markup(t) for k, t in inline.items()}, **values)
+    style = _read("style.css")
+    script = "\n;".join(map(_read, CHART_SCRIPTS))
+    policy = (
+        "default-src 'none'; img-src data:; base-uri 'none'; form-action 'none'; "
+        f"style-src {_hash_source(style)}; script-src {_hash_source(script)}"
+    )
+    inline = {"style": Markup(style), "script": Markup(script)}
+    return render(template, standalone=True, policy=policy, inline=inline, **values)
+
+
+def _hash_source(text: str) -> str:
+    """How a content security policy allows this very text."""
+    return f"'sha256-{b64encode(sha256(text.encode()).digest()).decode()}'"
 
 
 def _read(name: str) -> str:
@@ -67,7 +76,7 @@ def _number(value: float) -> str:
 
 
 def _duration(seconds: float) -> str:
-    unit, length = next((unit for unit in _UNITS if seconds >= 1.5 * unit[1]), ("s", 1))
+    unit, length = next(((unit, length) for unit, length in _UNITS if seconds >= 1.5 * length), ("s", 1))
     return f"{seconds / length:,.0f}\N{NO-BREAK SPACE}{unit}"
 
 

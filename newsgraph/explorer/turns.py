@@ -1,6 +1,6 @@
 """Pages are built a few at a time, in order of arrival.
 
-They all need Python's one lock, so side by side a heavy page would take ten times as long among ten users.
+They all need the interpreter's lock, so ten pages that were built side by side would each take ten times as long.
 """
 
 import asyncio

@@ -96,3 +96,16 @@ def test_refusals_name_the_cause(loaded, tmp_path):
     (tmp_path / "users.csv").write_text("mine")
     with pytest.raises(InputError, match="not an empty folder"):
         loaded.export(tmp_path)
+
+
+def test_an_export_that_breaks_off_can_be_run_again(loaded, tmp_path, monkeypatch):
+    def until_posts(rows, path):
+        if "posts" in path.name:
+            raise KeyboardInterrupt
+        path.write_text("rows")
+
+    with monkeypatch.context() as patch:
+        patch.setattr("newsgraph.export_files.write_csv", until_posts)
+        with pytest.raises(KeyboardInterrupt):
+            loaded.export(tmp_path)
+    assert "posts" in set(loaded.export(tmp_path).table)

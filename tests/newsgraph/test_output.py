@@ -83,10 +83,25 @@ def test_stats_loads_no_heavy_library(store):
     assert {"name": "users", "cypher": "User", "count": 1} in json.loads(done.stdout)
 
 
-def test_an_unfit_output_file_is_refused_before_any_work(cli, tmp_path):
-    (posts := tmp_path / "posts.csv").write_text("id,user\n1,ann\n")
-    code, _, err = cli("ingest", posts, "--output", tmp_path / "rows.doc", "--db", tmp_path / "db")
-    assert (code, ".xlsx" in err, (tmp_path / "db").exists()) == (1, True, False)
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ("ingest posts.csv --output rows.doc", ".xlsx"),
+        ("ingest posts.csv --output folder.csv", "is a folder"),
+        ("ingest posts.csv --rejects posts.csv", "takes a folder"),
+        ("ingest posts.csv --format csv", "need no --format"),
+        ("ingest posts.csv --db posts.csv", "Cannot use"),
+        ("report --output posts.csv", ".html"),
+        ("articles", "give --db newsgraph-demo"),
+    ],
+)
+def test_a_slip_is_refused_before_any_work(cli, tmp_path, monkeypatch, arguments, words):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "posts.csv").write_text("id,user\n1,ann\n")
+    for name in ("folder.csv", "newsgraph-demo"):
+        (tmp_path / name).mkdir()
+    code, _, err = cli(*arguments.split())
+    assert (code, words in err, (tmp_path / "newsgraph-data").exists()) == (1, True, False)
 
 
 @pytest.mark.parametrize("width", [30, 80, 100, 120, 200])
