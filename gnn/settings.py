@@ -45,24 +45,31 @@ class Settings:
 
 
 def _checked(setting: Field, value: Any, example: Any) -> Any:
+    """The value, if it is of the example's type and within the setting's bounds or choices."""
     lowest, highest = setting.metadata.get("bounds", (-math.inf, math.inf))
     bounds = f"of {lowest:g} or more" if highest == math.inf else f"from {lowest:g} to {highest:g}"
     match example:
         case tuple():
             if isinstance(value, list | tuple) and value:
                 return tuple(_checked(setting, item, example[0]) for item in value)
-            valid, wanted = False, f"a list such as {list(example)}"
+            wanted = f"a list such as {list(example)}"
+            valid = False
         case bool():
-            valid, wanted = isinstance(value, bool), "true or false"
+            wanted = "true or false"
+            valid = isinstance(value, bool)
         case int():
-            valid, wanted = type(value) is int and lowest <= value <= highest, f"a whole number {bounds}"
+            wanted = f"a whole number {bounds}"
+            valid = type(value) is int and lowest <= value <= highest
         case float():
-            valid = type(value) is not bool and isinstance(value, int | float) and math.isfinite(value)
-            valid, wanted = valid and lowest <= value <= highest, f"a number {bounds}"
+            wanted = f"a number {bounds}"
+            is_number = isinstance(value, int | float) and not isinstance(value, bool)
+            valid = is_number and math.isfinite(value) and lowest <= value <= highest
         case _:
-            valid, wanted = isinstance(value, str), "a name"
+            wanted = "a name"
+            valid = isinstance(value, str)
     if not valid:
         raise InputError(f"The setting {setting.name} takes {wanted}, not {value!r}.")
-    if value not in (choices := setting.metadata.get("choices", [value])):
+    choices = setting.metadata.get("choices")
+    if choices and value not in choices:
         raise InputError(f"The setting {setting.name} cannot be '{value}'. Choose from {', '.join(choices)}.")
     return value

@@ -7,6 +7,9 @@ import pyarrow as pa
 import torch
 from scipy.sparse import csr_array, get_index_dtype
 
+_CROWDED = 4
+"""With more cells than this for each column, few columns are empty."""
+
 
 def sparse_product(matrix: csr_array, dense: torch.Tensor) -> torch.Tensor:
     """`matrix @ dense`, with a gradient for `dense`."""
@@ -49,7 +52,7 @@ def distinct(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def used_columns(matrix: csr_array) -> tuple[csr_array, np.ndarray]:
     """The matrix without its empty columns, and the columns that remain. A crowded one is left as it is."""
-    if matrix.nnz > 4 * matrix.shape[1]:
+    if matrix.nnz > _CROWDED * matrix.shape[1]:
         return matrix, np.arange(matrix.shape[1])
     columns, positions = distinct(matrix.indices)
     return csr_array((matrix.data, positions, matrix.indptr), (matrix.shape[0], len(columns))), columns

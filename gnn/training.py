@@ -13,9 +13,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from gnn.checkpoint import next_checkpoint
+from gnn.checkpoint import Checkpoint, next_checkpoint
 from gnn.device import half_precision
 from gnn.ranks.jobs import in_step
+from gnn.ranks.link import Link
 from gnn.ranks.rows import average_gradients, sharing_rows
 from gnn.weights import from_bytes, to_bytes
 from graphdb.errors import ModelError
@@ -102,10 +103,7 @@ def train(
     """
     state = _State(model, optimizer, schedule, {} if carried is None else carried)
     checkpoint = next_checkpoint(model) if schedule.epochs > 1 else None
-    saved = checkpoint.read() if checkpoint else None
-    if state.link and (sent := state.link.from_first("checkpoint", saved and to_bytes(saved))):
-        saved = from_bytes(sent)
-    if saved:
+    if saved := _saved_state(checkpoint, state.link):
         state.restore(saved)
         log.info("%s: resuming after epoch %d.", description, state.epoch)
     means: dict[str, float] = {}
@@ -128,6 +126,14 @@ def train(
     return Outcome(state.epoch, state.best_epoch, state.best_score if validate else None, means)
 
 
+def _saved_state(checkpoint: Checkpoint | None, link: Link | None) -> dict[str, Tensor] | None:
+    """What an interrupted run left. Rank 0 reads it, and sends it to the others."""
+    saved = checkpoint.read() if checkpoint else None
+    if link and (sent := link.from_first("checkpoint", saved and to_bytes(saved))):
+        return from_bytes(sent)
+    return saved
+
+
 @contextmanager
 def _threads(most: int | None) -> Iterator[None]:
     usual = torch.get_num_threads()
@@ -146,7 +152,8 @@ class _State:
     ) -> None:
         self.model, self.optimizer, self.schedule, self.carried = model, optimizer, schedule, carried
         self.weights: list[Tensor] = [weight for weight in model.parameters() if weight.requires_grad]
-        self.device, self.link = self.weights[0].device, in_step()
+        self.device = self.weights[0].device
+        self.link = in_step()
         self.averages = [weight.detach().clone() for weight in self.weights] if schedule.averaging else []
         self.best = self._snapshot()
         self.epoch = self.steps = self.best_epoch = 0
@@ -189,7 +196,9 @@ class _State:
             # Rounding can differ between ranks, and all must stop together.
             score = self.link.from_first("validation", float(score))
         if score > self.best_score or not self.best_epoch:
-            self.best, self.best_epoch, self.best_score = self._snapshot(), self.epoch, score
+            self.best = self._snapshot()
+            self.best_epoch = self.epoch
+            self.best_score = score
         self._swap_averages()
 
     def tensors(self) -> dict[str, Tensor]:

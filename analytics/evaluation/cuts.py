@@ -14,7 +14,8 @@ def until(graph: Graph, cut: datetime) -> Graph:
     def early(table: str, time: str) -> pa.Table:
         return sql(f"FROM rows WHERE coalesce({time} <= $cut, true)", {"cut": cut}, rows=graph[table])
 
-    articles, posts = early("articles", "published_at"), early("posts", "created_at")
+    articles = early("articles", "published_at")
+    posts = early("posts", "created_at")
     engagements = sql(
         """SELECT engagements.* FROM engagements JOIN articles ON article = id
            WHERE coalesce(created_at <= $cut, epoch(published_at) + delay <= epoch($cut), true)""",

@@ -32,7 +32,9 @@ class Trial:
     """A task's labelled `items` and their `folds`, on which any number of models can be run."""
 
     def __init__(self, store: Store, task: str = "fake", protocol: Protocol | None = None) -> None:
-        self.store, self.task, self.protocol = store, find_task(task), protocol or Protocol()
+        self.store = store
+        self.task = find_task(task)
+        self.protocol = protocol or Protocol()
         labels = self.task.labels(store)
         if problem := missing_labels(self.task, labels):
             raise ModelError(problem)
@@ -58,7 +60,8 @@ class Trial:
         if len(fold.validation):
             labels = labels.append_column("validation", pa.array(np.isin(fold.seen, fold.validation)))
         graph = until(self.graph, fold.cut) if fold.cut else self.graph
-        held_out, sets = fold.test, self.items["similar"].to_numpy()
+        held_out = fold.test
+        sets = self.items["similar"].to_numpy()
         if self.protocol.group_similar:
             # Copies that were dropped from training must not come back by another way, such as with weak labels.
             held_out = np.flatnonzero(np.isin(sets, sets[fold.test]))
@@ -86,7 +89,8 @@ class Trial:
                 probabilities.append(predict(fold))
                 release_memory()
                 advance(1)
-        item, sizes = np.concatenate([fold.test for fold in self.folds]), [len(fold.test) for fold in self.folds]
+        item = np.concatenate([fold.test for fold in self.folds])
+        sizes = [len(fold.test) for fold in self.folds]
         return Scored(
             item=item,
             repeat=np.repeat([fold.repeat for fold in self.folds], sizes),

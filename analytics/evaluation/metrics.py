@@ -47,7 +47,8 @@ def summarise(scored: Scored, classes: Sequence[str], groups: np.ndarray, seed: 
 def bootstrap(groups: np.ndarray, seed: int) -> Iterator[np.ndarray]:
     """Batches of `weights` that resample whole groups, given each row's group."""
     distinct, unit = np.unique(groups, return_inverse=True)
-    random, even = np.random.default_rng(seed), np.full(len(distinct), 1 / len(distinct))
+    random = np.random.default_rng(seed)
+    even = np.full(len(distinct), 1 / len(distinct))
     for _ in range(_DRAWS // _DRAWS_AT_ONCE):
         yield random.multinomial(len(distinct), even, _DRAWS_AT_ONCE)[:, unit].astype(float)
 
@@ -129,7 +130,9 @@ def _pooled(
 ) -> dict[str, np.ndarray]:
     size = len(classes)
     confusion = _sum_by(weights, target * size + probabilities.argmax(axis=1), size * size).reshape(-1, size, size)
-    right, actual, predicted = confusion.diagonal(axis1=1, axis2=2), confusion.sum(axis=2), confusion.sum(axis=1)
+    right = confusion.diagonal(axis1=1, axis2=2)
+    actual = confusion.sum(axis=2)
+    predicted = confusion.sum(axis=1)
     by_class = {
         "precision": _ratio(right, predicted, 0),
         "recall": _ratio(right, actual, np.nan),

@@ -26,7 +26,9 @@ def other_labels(lesson: Lesson, detector: JointDetector) -> dict[str, Any]:
     others = {}
     withheld = _withheld(lesson)
     for table, names in _PARTNERS.items():
-        for task in map(find_task, names if table != lesson.task.table else ()):
+        if table == lesson.task.table:
+            continue
+        for task in map(find_task, names):
             labels = sql(
                 "FROM labels SEMI JOIN present USING (id) ANTI JOIN withheld USING (id) ORDER BY id",
                 labels=task.labels(lesson.store),
@@ -42,6 +44,7 @@ def other_labels(lesson: Lesson, detector: JointDetector) -> dict[str, Any]:
 
 
 def _withheld(lesson: Lesson) -> dict[str, pa.ChunkedArray]:
+    """By table, the ids of the stories that will be tested or hold a tested post, and of all posts about them."""
     conversations = Conversations.of(lesson.graph)
     posts = conversations.posts["id"]
     story = conversations.of_story("article", np.arange(len(posts)))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,8 @@ from analytics.stance.history import TASK, History, count_labelled, count_stance
 from analytics.stance.reading import basis_of, read_stances, speakers_of, with_a_stance, with_reposts
 from analytics.stance.scope import Scope
 from gnn.stance.conversation import Conversations
-from gnn.stance.frozen import FrozenSettings, FrozenStance
+from gnn.stance.frozen import FrozenStance, check_effort
+from graphdb.arrow import joined
 from graphdb.memory import release_memory
 from graphdb.pending import pending, settle, stop_watching
 from graphdb.progress import step
@@ -67,7 +69,7 @@ def label_posts(
 ) -> pa.Table:
     """Label all posts, those named or the `new` ones, and return what was written on them."""
     if effort is not None:
-        FrozenSettings(effort)
+        check_effort(effort)
     if not (labelling := _label(store, ids, new, effort, device)):
         return POSTS.arrow_schema(["id", *_RESULTS]).empty_table()
     _write(store, labelling, settles=ids is None)
@@ -77,7 +79,8 @@ def label_posts(
 def _label(store: Store, ids: Sequence[str] | None, new: bool, effort: str | None, device: str) -> _Labelling | None:
     with step("Finding the posts to read"), store.reading():
         run = Run("score", TASK, "shipped", store.state().data_version, {"whole": ids is None})
-        history, sizes = History.read(store, effort), store.counts()
+        history = History.read(store, effort)
+        sizes = store.counts()
         touched = pending(store, TASK) if new and history.all_stand() else None
         wanted = touched if ids is None else pa.chunked_array([ids], pa.string())
         if not (sizes["posts"] if wanted is None else len(wanted)):
@@ -86,28 +89,29 @@ def _label(store: Store, ids: Sequence[str] | None, new: bool, effort: str | Non
         scope = Scope.everything(store) if everything else Scope.around(store, wanted)
         counts = count_labelled(scope.posts) if scope.whole else history.counts(store)
 
-    conversations, posts = Conversations.of(scope.graph), scope.posts
+    conversations = Conversations.of(scope.graph)
+    posts = scope.posts
     checked = np.arange(scope.size) if ids is None else np.unique(conversations.rows(wanted))
     takes_one = with_a_stance(conversations)[checked]
-    rows, lost = checked[takes_one], checked[~takes_one & posts["stance_run"].is_valid().to_numpy()[checked]]
+    rows = checked[takes_one]
+    lost = checked[~takes_one & posts["stance_run"].is_valid().to_numpy()[checked]]
     basis = basis_of(conversations, posts["stance"], rows)
     if new:
-        accepted = pa.array([run.id for run in history.runs if history.accepts(run)], pa.string())
-        same = pc.equal(posts["stance_basis"].take(rows), basis).fill_null(False).to_numpy()
-        stale = ~(same & pc.is_in(posts["stance_run"], accepted).to_numpy()[rows])
+        stale = _is_stale(posts, rows, basis, history)
         rows, basis = rows[stale], basis[stale]
-    renews_all = scope.whole and ids is None and len(rows) == int(takes_one.sum())
-    run.settings["uniform"] = renews_all or bool(scope.whole and ids is None and (history.trained or effort))
+    checks_all = scope.whole and ids is None
+    renews_all = checks_all and len(rows) == int(takes_one.sum())
+    # With a model that was asked for, the stances that stand are its own too.
+    run.settings["uniform"] = renews_all or (checks_all and bool(history.trained or effort))
 
     speakers = speakers_of(conversations, rows)
     if history.trained:
         run.model, run.model_run = history.trained.model, history.trained.id
     else:
-        # A graph that was too large for `standard` stays with one model as it grows.
-        large = len(speakers) > MOST_POSTS_FOR_STANDARD or (not renews_all and history.last_effort() == "fast")
-        run.settings["effort"] = effort or ("fast" if large else "standard")
-    said = read_stances(scope.graph, lambda: _detector(store, history, run, device), speakers, posts["stance"])
-    results = with_reposts(conversations, posts["stance"], rows, speakers, *said)
+        run.settings["effort"] = effort or _default_effort(len(speakers), history, renews_all=renews_all)
+    load = partial(_detector, store, history, run, device)
+    stance, sentiment = read_stances(scope.graph, load, speakers, posts["stance"])
+    results = with_reposts(conversations, posts["stance"], rows, speakers, stance, sentiment)
 
     counts.subtract(count_labelled(posts.select(["predicted_stance", "stance_run"]).take(np.append(rows, lost))))
     counts.update(count_stances(results["predicted_stance"]))
@@ -117,6 +121,20 @@ def _label(store: Store, ids: Sequence[str] | None, new: bool, effort: str | Non
     return _Labelling(run, results.append_column("stance_basis", pa.array(basis)), posts["id"].take(lost), forest)
 
 
+def _is_stale(posts: pa.Table, rows: np.ndarray, basis: np.ndarray, history: History) -> np.ndarray:
+    """Which of these posts were read from other texts than now, by another model, or never."""
+    accepted = pa.array([run.id for run in history.runs if history.accepts(run)], pa.string())
+    same_texts = pc.equal(posts["stance_basis"].take(rows), basis).fill_null(False).to_numpy()
+    same_model = pc.is_in(posts["stance_run"], accepted).to_numpy()[rows]
+    return ~(same_texts & same_model)
+
+
+def _default_effort(to_read: int, history: History, *, renews_all: bool) -> str:
+    """A graph that was too large for `standard` stays with one model as it grows."""
+    stays_fast = not renews_all and history.last_effort() == "fast"
+    return "fast" if stays_fast or to_read > MOST_POSTS_FOR_STANDARD else "standard"
+
+
 def _detector(store: Store, history: History, run: Run, device: str) -> Any:
     if history.trained:
         return load_detector(store, history.trained, device=device)
@@ -124,10 +142,12 @@ def _detector(store: Store, history: History, run: Run, device: str) -> Any:
 
 
 def _with_results(posts: pa.Table, rows: np.ndarray, results: pa.Table, lost: np.ndarray) -> pa.Table:
+    """The posts as they will stand: `rows` with their `results`, and the `lost` ones without any."""
     source = np.arange(len(posts))
-    source[rows], source[lost] = len(posts) + np.arange(len(rows)), -1
+    source[rows] = len(posts) + np.arange(len(rows))
+    source[lost] = -1
     for name in _RESULTS:
-        both = pa.chunked_array([*posts[name].chunks, *results[name].chunks], pa.string())
+        both = joined(posts[name], results[name])
         posts = posts.drop_columns(name).append_column(name, both.take(pa.array(source, mask=source < 0)))
     return posts
 

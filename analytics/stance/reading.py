@@ -48,12 +48,14 @@ def _place_of_voices(conversations: Conversations, rows: np.ndarray, speakers: n
 
 def basis_of(conversations: Conversations, given: pa.ChunkedArray, rows: np.ndarray) -> np.ndarray:
     """A digest of all that each post's stance follows from."""
-    speakers, digests = speakers_of(conversations, rows), [np.empty(0, np.uint64)]
+    speakers = speakers_of(conversations, rows)
+    digests = [np.empty(0, np.uint64)]
     given = given.take(speakers)
     for start in range(0, len(speakers), _POSTS_PER_CHUNK):
         chunk = slice(start, start + _POSTS_PER_CHUNK)
         digests.append(digest_rows(conversations.exchanges(speakers[chunk]).append_column("given", given[chunk])))
     said = np.concatenate(digests).view(np.int64)[_place_of_voices(conversations, rows, speakers)]
+    # A repost's stance also depends on how it passes those words on.
     return said ^ (conversations.is_repost[rows] + 2 * _reposts_claim(conversations, rows))
 
 
@@ -69,8 +71,10 @@ def read_stances(
     stance, sentiment = np.full((2, len(rows)), None, object)
     if not len(rows):
         return stance, sentiment
-    conversations, detector = Conversations.of(graph), load_detector()
-    readable, skipped = np.zeros(len(rows), bool), Counter[str]()
+    conversations = Conversations.of(graph)
+    detector = load_detector()
+    readable = np.zeros(len(rows), bool)
+    skipped = Counter[str]()
     chunks = np.array_split(np.argsort(conversations.root[rows]), 1 + len(rows) // _POSTS_PER_CHUNK)
     with step("Looking for bare shares", len(rows)) as advance:
         for chunk in chunks:
@@ -83,21 +87,26 @@ def read_stances(
             readable[chunk[worded]] = [name is None for name in foreign]
             advance(len(chunk))
     if skipped:
-        log.warning(
-            "The stance of %s posts stays unknown: the model knows %s, and they are in %s. "
-            "Ingest some of them with a stance column, then run `newsgraph train --task stance`.",
-            f"{skipped.total():,}",
-            ", ".join(detector.languages),
-            ", ".join(f"{name} ({count:,})" for name, count in skipped.most_common(5)),
-        )
+        _warn_of_languages(skipped, detector.languages)
     if readable.any():
         probabilities = detector.predict(graph, conversations.posts["id"].take(rows[readable])).probabilities
         stance[readable] = np.array(CLASSES, object)[probabilities.argmax(axis=1)]
     supports = readable & ((stance == "support") | pc.is_in(given.take(rows), pa.array(["support"])).to_numpy())
     if "en" in detector.languages:
-        for chunk in (chunk[supports[chunk]] for chunk in chunks):
-            sentiment[chunk] = sentiments(conversations.exchanges(rows[chunk]))
+        for chunk in chunks:
+            supporting = chunk[supports[chunk]]
+            sentiment[supporting] = sentiments(conversations.exchanges(rows[supporting]))
     return stance, sentiment
+
+
+def _warn_of_languages(skipped: Counter[str], known: list[str]) -> None:
+    log.warning(
+        "The stance of %s posts stays unknown: the model knows %s, and they are in %s. "
+        "Ingest some of them with a stance column, then run `newsgraph train --task stance`.",
+        f"{skipped.total():,}",
+        ", ".join(known),
+        ", ".join(f"{name} ({count:,})" for name, count in skipped.most_common(5)),
+    )
 
 
 def with_reposts(

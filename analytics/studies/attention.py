@@ -46,7 +46,8 @@ def by_window(read: pd.DataFrame) -> pa.Table:
 
 
 def _draw(table: pa.Table, figure: Figure) -> None:
-    axes, places = figure.subplots(), np.arange(len(_WINDOW_ENDS))
+    axes = figure.subplots()
+    places = np.arange(len(_WINDOW_ENDS))
     for at, (label, rows) in enumerate(table.to_pandas().groupby("label")):
         centres = places + 0.4 * at - 0.2
         axes.bar(centres, rows["attention"], 0.38, color=LABEL_COLOURS[label], label=f"attention, {label}")

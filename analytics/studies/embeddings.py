@@ -20,7 +20,8 @@ _MOST_ARTICLES = 3_000
 
 def embeddings(setup: Setup) -> Finding:
     """Only test articles count, as training pulls the others apart. Each fold's model has a space of its own."""
-    trial, random = setup.trial(), np.random.default_rng(setup.protocol.seed)
+    trial = setup.trial()
+    random = np.random.default_rng(setup.protocol.seed)
     if min(len(fold.test) for fold in trial.folds) < _MIN_SAMPLES:
         raise InputError(f"Clustering needs {_MIN_SAMPLES} articles in each test part. Lower --folds, or add labels.")
     rows = []

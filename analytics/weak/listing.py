@@ -70,7 +70,8 @@ def _annotate(store: Store, settings: Mapping[str, Any], seed: int, device: str)
     task = find_task("fake")
     teacher: Any = new_detector("wefend", task.name, settings, seed=seed, device=device)
     with store.reading():
-        data_version, labels = store.state().data_version, task.labels(store)
+        data_version = store.state().data_version
+        labels = task.labels(store)
     if problem := missing_labels(task, labels):
         raise ModelError(problem)
     rows = make_weak_labels(Lesson(store, task, Graph(store), labels), teacher)

@@ -61,13 +61,7 @@ def one_for_each_voice(reports: pa.Table, members: pa.Table, limit: int) -> pa.T
 
 def counted_reports(lesson: Lesson, settings: WefendSettings) -> pa.Table:
     """The reports that count in the lesson's graph, about any article."""
-    graph, reports = lesson.graph, None
-    if settings.reports != "replies":
-        reports = given_reports(graph)
-    if reports is None or (settings.reports == "auto" and not len(reports)):
-        reports = early_replies(graph, settings.reply_hours)
-        if len(reports) and settings.reports == "auto" and not len(lesson.held_out):
-            log.info("There are no reports, so each story's first replies stand in for them.")
+    reports = _reports_or_replies(lesson, settings)
     signed = reports["user"].null_count < len(reports)
     members = _cluster_members(lesson) if signed else MEMBERS.arrow_schema().empty_table()
     return one_for_each_voice(reports, members, settings.max_reports)
@@ -85,6 +79,18 @@ def lesson_reports(lesson: Lesson, settings: WefendSettings) -> pa.Table:
         labels=lesson.labels,
         tested=pa.table({"id": lesson.held_out}),
     )
+
+
+def _reports_or_replies(lesson: Lesson, settings: WefendSettings) -> pa.Table:
+    if settings.reports == "replies":
+        return early_replies(lesson.graph, settings.reply_hours)
+    reports = given_reports(lesson.graph)
+    if len(reports) or settings.reports == "given":
+        return reports
+    replies = early_replies(lesson.graph, settings.reply_hours)
+    if len(replies) and not len(lesson.held_out):
+        log.info("There are no reports, so each story's first replies stand in for them.")
+    return replies
 
 
 def _cluster_members(lesson: Lesson) -> pa.Table:

@@ -46,7 +46,8 @@ class Csi(Network):
 
     def forward(self, content: Content, stories: Stories, vectors: Vectors) -> Reading:
         users = vectors.of(stories.users)
-        real, timing = to_tensor(stories.users >= 0, users), to_tensor(stories.metadata, users)[..., len(REACTIONS) :]
+        real = to_tensor(stories.users >= 0, users)
+        timing = to_tensor(stories.metadata, users)[..., len(REACTIONS) :]
         lengths = real.sum(dim=0)
         last = torch.arange(len(real), device=real.device)[:, None] == lengths - 1
         # A hundred recurrent steps would compound bfloat16's rounding.
@@ -61,4 +62,6 @@ class Csi(Network):
 class CsiDetector(FangDetector):
     """Classifies articles from their text and the sequence of their users. `time=False` gives the paper's CSI(-t)."""
 
-    name, settings_class, network_class = "CSI", CsiSettings, Csi
+    name = "CSI"
+    settings_class = CsiSettings
+    network_class = Csi

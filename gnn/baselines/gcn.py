@@ -42,7 +42,8 @@ class Gcn(Network):
 
     def structure(self, inputs: Inputs, content: Content, blocks: list[Block]) -> Vectors:
         [block] = blocks
-        features, loops = self.input(inputs, content, block.nodes), np.arange(block.outputs)
+        features = self.input(inputs, content, block.nodes)
+        loops = np.arange(block.outputs)
         looped = replace(block, senders=np.append(block.senders, loops), receivers=np.append(block.receivers, loops))
         hidden = self.first(looped.mean(features))
         return Vectors(block.nodes[: block.outputs], torch.cat([features[: block.outputs], hidden], dim=1))
@@ -60,4 +61,6 @@ class Gcn(Network):
 class GcnDetector(FangDetector):
     """Classifies articles from their text and that of the nodes within two edges."""
 
-    name, settings_class, network_class = "GCN", GcnSettings, Gcn
+    name = "GCN"
+    settings_class = GcnSettings
+    network_class = Gcn

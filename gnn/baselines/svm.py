@@ -41,27 +41,23 @@ class SvmDetector:
     """[features + 1, classes]: the SVM and its calibration as one linear map, whose last row is the bias."""
 
     def __init__(self, *, seed: int = 0, device: str = "auto", **settings: Any) -> None:
-        self._seed, self._device, self._settings = seed, str(resolve_device(device)), SvmSettings.of(settings)
+        self._seed = seed
+        self._device = str(resolve_device(device))
+        self._settings = SvmSettings.of(settings)
 
     def settings(self) -> dict[str, Any]:
         return {"seed": self._seed, **self._settings.to_json()}
 
     def fit(self, graph: Graph, labels: pa.Table, classes: Sequence[str]) -> dict[str, Any]:
-        self.classes, targets = list(classes), class_numbers(labels, classes)
+        self.classes = list(classes)
+        targets = class_numbers(labels, classes)
         social = _articles_alone(graph, labels["id"])
         self._reader = ContentReader.fit(social, self._settings.text_model, self._device, graph.cache_folder)
         order = np.lexsort((targets, social.digests))
         features, targets = self._features(social, graph)[order], targets[order]
 
         svm = LinearSVC(C=self._settings.cost, fit_intercept=False, random_state=self._seed).fit(features, targets)
-        folds = min(_CALIBRATION_FOLDS, np.unique(targets, return_counts=True)[1].min())
-        # Platt's method: a logistic model of the margins, taken out of fold where every class has enough rows.
-        if folds > 1:
-            parts = StratifiedKFold(folds, shuffle=True, random_state=self._seed)
-            margins = cross_val_predict(svm, features, targets, cv=parts, method="decision_function")
-        else:
-            margins = svm.decision_function(features)
-        platt = LogisticRegression().fit(margins.reshape(len(targets), -1), targets)
+        platt = self._calibration(svm, features, targets)
         learned = svm.coef_.T @ platt.coef_.T
         learned[-1] += platt.intercept_
         self._weights = np.zeros((len(learned), len(classes)))
@@ -87,9 +83,20 @@ class SvmDetector:
         with reading_model("SVM", device):
             saved = json.loads(files["model.json"])
             detector = cls(device=device, **saved["settings"])
-            detector.classes, detector._reader = saved["classes"], ContentReader.load(files)
+            detector.classes = saved["classes"]
+            detector._reader = ContentReader.load(files)
             detector._weights = from_bytes(files["weights.safetensors"])["weights"].numpy()
         return detector
+
+    def _calibration(self, svm: LinearSVC, features: sparse.csr_array, targets: np.ndarray) -> LogisticRegression:
+        """Platt's method: a logistic model of the margins, taken out of fold where every class has enough rows."""
+        folds = min(_CALIBRATION_FOLDS, np.unique(targets, return_counts=True)[1].min())
+        if folds > 1:
+            parts = StratifiedKFold(folds, shuffle=True, random_state=self._seed)
+            margins = cross_val_predict(svm, features, targets, cv=parts, method="decision_function")
+        else:
+            margins = svm.decision_function(features)
+        return LogisticRegression().fit(margins.reshape(len(targets), -1), targets)
 
     def _features(self, social: Social, graph: Graph) -> sparse.csr_array:
         content = self._reader.read(social, np.arange(social.size), self._device, graph.cache_folder)

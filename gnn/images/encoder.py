@@ -31,7 +31,8 @@ class PictureEncoder:
     """Encodes with `model`, a convolutional timm model's name or folder, loaded only when the cache lacks a picture."""
 
     def __init__(self, model: str = DEFAULT_MODEL, *, device: str = "auto", cache_folder: Path | None = None) -> None:
-        self.model, self._device = model, resolve_device(device)
+        self.model = model
+        self._device = resolve_device(device)
         self._cache = VectorCache(repr(("quarters", model_identity(model))), cache_folder)
 
     def encode(self, hashes: Sequence[str], fetch: Fetch) -> np.ndarray:

@@ -10,11 +10,13 @@ from scipy.sparse.csgraph import connected_components
 
 from gnn.images.decoding import Fetch, decoded
 from gnn.text.cache import VectorCache
+from gnn.vectors import ranges
 
 COARSE_DISTANCE, DISTANCE = 7, 56
 """Two pictures match if at most so many of the first 64 bits differ, and of all 256."""
 
 _SIDE, _FREQUENCIES = 64, 16
+_COARSE_BITS = 64
 _FAINTEST = 2.0
 _BAND_BITS = 16
 # A flood of variants of one picture is joined through its first few, and costs no more than other pictures.
@@ -41,7 +43,8 @@ def group_numbers(prints: np.ndarray) -> np.ndarray:
     """A number for each fingerprint, shared by those that a chain of matches joins. Zeros match nothing."""
     distinct, place = np.unique(prints, axis=0, return_inverse=True)
     groups = np.arange(len(distinct))
-    for first, second in _candidates(np.ascontiguousarray(distinct[:, :1]).view(np.uint16)):
+    coarse_bands = np.ascontiguousarray(distinct[:, :1]).view(np.uint16)
+    for first, second in _candidates(coarse_bands):
         apart = groups[first] != groups[second]
         first, second = first[apart], second[apart]
         differing = np.bitwise_count(distinct[first] ^ distinct[second])
@@ -58,7 +61,7 @@ def _bits(picture: Image.Image) -> np.ndarray:
     grey = np.asarray(picture.convert("L").resize((_SIDE, _SIDE), Image.Resampling.LANCZOS), float)
     waves = fft.dctn(grey, norm="ortho")[:_FREQUENCIES, :_FREQUENCIES].ravel()[_COARSE_FIRST]
     # Blank pictures and plain gradients have too few waves to be told apart.
-    return (waves > 0) & (np.median(np.abs(waves[:64])) > _FAINTEST)
+    return (waves > 0) & (np.median(np.abs(waves[:_COARSE_BITS])) > _FAINTEST)
 
 
 def _candidates(bands: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -66,10 +69,7 @@ def _candidates(bands: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     for band in bands.T.astype(np.int64):
         order = np.argsort(band, kind="stable")
         starts = np.searchsorted(band[order], np.arange(2**_BAND_BITS + 1))
+        sizes = np.minimum(np.diff(starts), _MOST_COMPARED)
         for flip in (0, *(1 << np.arange(_BAND_BITS))):
-            counts = np.minimum(np.diff(starts)[band ^ flip], _MOST_COMPARED)
-            first = np.repeat(np.arange(len(band)), counts)
-            yield (
-                first,
-                order[np.repeat(starts[band ^ flip] - counts.cumsum() + counts, counts) + np.arange(len(first))],
-            )
+            sought = band ^ flip
+            yield np.repeat(np.arange(len(band)), sizes[sought]), order[ranges(starts[sought], sizes[sought])]

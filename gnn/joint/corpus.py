@@ -8,6 +8,7 @@ from gnn.joint.inputs import SentenceInputs, WordInputs
 from gnn.joint.network import JointNetwork
 from gnn.joint.sequences import Sequences
 from gnn.joint.tasks import HEADS, JointTask
+from gnn.vectors import ranges
 
 _SEQUENCES_PER_PASS = 512
 
@@ -19,12 +20,13 @@ class Corpus:
         self._starts = np.searchsorted(sequences.sequence[self._items], np.arange(len(sequences.steps) + 1))
         covers = [[name in members for name in HEADS[task.head]] for members in task.members.values()]
         self._log_covers = torch.tensor(covers).float().log()
+        """[task's classes, head's classes]: 0 where the first covers the second, and otherwise minus infinity."""
 
     def logits(self, network: JointNetwork, batch: np.ndarray) -> tuple[np.ndarray, Tensor]:
         """The items of these sequences, and their logits over the task's classes."""
         counts = self._starts[batch + 1] - self._starts[batch]
         row = np.repeat(np.arange(len(batch)), counts)
-        items = self._items[self._starts[batch][row] + np.arange(len(row)) - (counts.cumsum() - counts)[row]]
+        items = self._items[ranges(self._starts[batch], counts)]
         step = self.sequences.step[items]
         steps = self.sequences.steps[batch, : step.max() + 1]
         device = next(network.parameters()).device

@@ -45,7 +45,9 @@ class JointDetector(TextDetector):
         self, graph: Graph, labels: pa.Table, classes: Sequence[str], others: Mapping[str, pa.Table] | None = None
     ) -> dict[str, Any]:
         """`others` holds the labels of further tasks, by name, at most one for each head."""
-        labelled = {self.task: labels, **(others if others and self.chosen.variant != "single" else {})}
+        labelled = {self.task: labels}
+        if others and self.chosen.variant != "single":
+            labelled |= others
         sequences = {name: self._sequences(graph, name, rows["id"]) for name, rows in labelled.items()}
         texts = sequences[self.task].texts
         self.classes = list(TASKS[self.task].members)
@@ -73,14 +75,11 @@ class JointDetector(TextDetector):
         return measured | {f"{name}_labels": len(rows) for name, rows in labelled.items() if name != self.task}
 
     def predict(self, graph: Graph, ids: pa.Array, *, embed: bool = False, explain: bool = False) -> Prediction:
-        return Prediction(self.answer(graph, self.task, ids))
-
-    def answer(self, graph: Graph, task: str, ids: pa.Array) -> np.ndarray:
-        """The class probabilities for any task whose head was trained."""
         if not len(ids):
-            return np.zeros((0, len(TASKS[task].members)), np.float32)
-        sequences = self._sequences(graph, task, ids)
-        return self._corpus(task, sequences).probabilities(self._network, np.arange(len(sequences.steps)))
+            return Prediction(np.zeros((0, len(self.classes)), np.float32))
+        sequences = self._sequences(graph, self.task, ids)
+        corpus = self._corpus(self.task, sequences)
+        return Prediction(corpus.probabilities(self._network, np.arange(len(sequences.steps))))
 
     def save(self) -> dict[str, bytes]:
         widths = {head: len(embedding) for head, embedding in self._network.embeddings.items()}
@@ -92,8 +91,7 @@ class JointDetector(TextDetector):
 
     @classmethod
     def load(cls, files: Mapping[str, bytes], *, device: str = "auto") -> Self:
-        resolve_device(device)
-        with reading_model("joint"):
+        with reading_model("joint", device):
             description = json.loads(files["model.json"])
             detector = cls._described(description, device)
             detector._build(description["widths"])
@@ -117,6 +115,7 @@ class JointDetector(TextDetector):
             held_out[sequences.sequence[validation_rows(labels, targets, targets, 0, self.seed)]] = True
             return held_out & ~held_out.all()
         claims, claim = np.unique(sequences.steps[:, 0], return_inverse=True)
+        # A claim counts under the lowest class among its items.
         lowest = np.full(len(claims), targets.max())
         np.minimum.at(lowest, claim[sequences.sequence], targets)
         return validation_rows(labels, lowest, claims, _VALIDATION_SHARE, self.seed)[claim]
@@ -126,7 +125,7 @@ class JointDetector(TextDetector):
             network = JointNetwork(
                 widths,
                 {head: len(classes) for head, classes in HEADS.items()},
-                with_claim=set(HEADS) - (set() if self.chosen.claim_term else {"rumour"}),
+                with_claim={head for head in HEADS if head != "rumour" or self.chosen.claim_term},
                 variant=self.chosen.variant,
                 width=self.chosen.width,
                 dropout=self.chosen.dropout,

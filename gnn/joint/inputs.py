@@ -47,6 +47,7 @@ class SentenceInputs:
                 np.log1p(list(map(len, tokens))) / 3,
             ]
         ).astype(np.float32)
+        # The last two are the cosine to the claim, and whether the step is the claim.
         self.width = self._vectors.shape[1] + self._cues.shape[1] + 2
 
     def take(self, steps: np.ndarray) -> np.ndarray:

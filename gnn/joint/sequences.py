@@ -11,8 +11,11 @@ from gnn.labels import article_positions
 from gnn.stance.conversation import Conversations
 from gnn.stance.pair_features import read_pairs
 from gnn.text.sentences import first_sentences
+from graphdb.arrow import numbered
 from graphdb.graph import Graph
 from graphdb.sql import sql
+
+_CLAIM_CHARACTERS = 1_500
 
 
 @dataclass(frozen=True)
@@ -49,10 +52,10 @@ def of_articles(graph: Graph, ids: pa.Array, max_steps: int) -> Sequences:
                WHERE article IN (SELECT id FROM articles) AND NOT opens AND NOT is_repost AND text <> ''
                GROUP BY article
            )
-           SELECT list_prepend(left(coalesce(nullif(title, ''), text, ''), 1500), coalesce(posts, [])) AS texts
+           SELECT list_prepend(left(coalesce(nullif(title, ''), text, ''), $longest), coalesce(posts, [])) AS texts
            FROM articles LEFT JOIN said USING (id) ORDER BY place""",
-        {"most": max_steps - 1},
-        articles=articles.append_column("place", pa.array(np.arange(len(articles)))),
+        {"most": max_steps - 1, "longest": _CLAIM_CHARACTERS},
+        articles=numbered(articles, "place"),
         posts=_posts(Conversations.of(graph)),
     )
     return Sequences.judged_at_the_end(lists["texts"].to_pylist())

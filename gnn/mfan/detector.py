@@ -43,17 +43,21 @@ class MfanDetector:
     _network: Mfan
 
     def __init__(self, *, seed: int = 0, device: str = "auto", **settings: Any) -> None:
-        self._seed, self._device = seed, resolve_device(device)
+        self._seed = seed
+        self._device = resolve_device(device)
         self._settings = MfanSettings.of(settings)
 
     def settings(self) -> dict[str, Any]:
         return {"seed": self._seed, **self._settings.to_json()}
 
     def fit(self, graph: Graph, labels: pa.Table, classes: Sequence[str]) -> dict[str, Any]:
-        self.classes, social = list(classes), self._social(graph)
+        self.classes = list(classes)
+        social = self._social(graph)
         nodes = article_positions(labels["id"], social.stories)
-        labels, nodes = labels.take(nodes.argsort()), np.sort(nodes)
-        targets, stories = class_numbers(labels, classes), social.stories.take(nodes)
+        labels = labels.take(nodes.argsort())
+        nodes = np.sort(nodes)
+        targets = class_numbers(labels, classes)
+        stories = social.stories.take(nodes)
         if self._settings.text_model == "auto":
             self._settings = replace(self._settings, text_model=choose_model(stories["text"]))
         settings = self._settings
@@ -64,13 +68,7 @@ class MfanDetector:
         inputs = Inputs(graph, social, nodes, self._reader, settings, self._device)
         self._shape = _shape_of(inputs)
         self._network = network = self._build()
-        network.centre.copy_(inputs.own[training].mean(dim=0))
-        network.prior.copy_(torch.from_numpy(-np.log(balanced_weights(targets[training], len(classes)))))
-        weights, events = np.zeros(len(nodes)), place_among(stories["event"], stories["event"].unique())
-        weights[training] = story_weights(targets[training], events[training], settings.event_balance)
-        objective = Objective(network, inputs, targets, weights)
-        if settings.shortcut:
-            objective.fit_shortcut(training)
+        objective = self._objective(inputs, stories, targets, training)
 
         def validate() -> float:
             logits = torch.cat([network(batch).logits for batch in _passes(inputs, validation)])
@@ -99,7 +97,8 @@ class MfanDetector:
     def predict(self, graph: Graph, ids: pa.Array, *, embed: bool = False, explain: bool = False) -> Prediction:
         if not len(ids):
             return Prediction(np.empty((0, len(self.classes))))
-        network, social = self._network, self._social(graph)
+        network = self._network
+        social = self._social(graph)
         nodes, asked = np.unique(article_positions(ids, social.stories), return_inverse=True)
         inputs = Inputs(graph, social, nodes, self._reader, self._settings, self._device)
         if _shape_of(inputs) != self._shape:
@@ -109,7 +108,8 @@ class MfanDetector:
             fused = network(batch)
             logits.append(fused.logits.cpu())
             vectors.append(fused.embeddings.cpu().numpy())
-            effects += [modality_effects(network, batch)] if explain else []
+            if explain:
+                effects.append(modality_effects(network, batch))
         probabilities = torch.cat(logits).double().softmax(dim=1).numpy()[asked]
 
         embeddings, evidence = {}, {}
@@ -140,6 +140,19 @@ class MfanDetector:
             detector._network = detector._build().eval()
             detector._network.load_state_dict(from_bytes(files["weights.safetensors"]))
         return detector
+
+    def _objective(self, inputs: Inputs, stories: pa.Table, targets: np.ndarray, training: np.ndarray) -> Objective:
+        """What the network will minimise, once the parts that need no gradient steps are fitted."""
+        network = self._network
+        network.centre.copy_(inputs.own[training].mean(dim=0))
+        network.prior.copy_(torch.from_numpy(-np.log(balanced_weights(targets[training], len(self.classes)))))
+        events = place_among(stories["event"], stories["event"].unique())
+        weights = np.zeros(len(stories))
+        weights[training] = story_weights(targets[training], events[training], self._settings.event_balance)
+        objective = Objective(network, inputs, targets, weights)
+        if self._settings.shortcut:
+            objective.fit_shortcut(training)
+        return objective
 
     def _social(self, graph: Graph) -> Social:
         return Social(graph, self._settings.max_engagements if self._settings.graph else 0)

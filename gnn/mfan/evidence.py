@@ -19,21 +19,21 @@ def modality_effects(network: Mfan, batch: Batch) -> np.ndarray:
     They add up to the difference from a story of which nothing is known. Training hides modalities at random, so
     the network has met each of the eight combinations that are compared.
     """
-    text, context, count = network.embed_text(batch), network.context(batch), len(MODALITIES)
+    text = network.embed_text(batch)
+    context = network.context(batch)
+    count = len(MODALITIES)
     logits = {}
     for shown in product((False, True), repeat=count):
         marked = batch.present & batch.present.new_tensor(shown)
         logits[shown] = network.verdict(batch, network.fuse(batch, text, context, marked), marked)
-    effects = [
-        torch.stack(
-            [
-                (logits[(*shown[:at], True, *shown[at + 1 :])] - without) / (count * comb(count - 1, sum(shown)))
-                for shown, without in logits.items()
-                if not shown[at]
-            ]
-        ).sum(dim=0)
-        for at in range(count)
-    ]
+    effects = []
+    for modality in range(count):
+        gains = []
+        for shown, without in logits.items():
+            if not shown[modality]:
+                with_it = logits[(*shown[:modality], True, *shown[modality + 1 :])]
+                gains.append((with_it - without) / (count * comb(count - 1, sum(shown))))
+        effects.append(torch.stack(gains).sum(dim=0))
     return torch.stack(effects, dim=1).cpu().numpy()
 
 
@@ -43,7 +43,8 @@ def shares_table(ids: pa.Array, effects: np.ndarray, probabilities: np.ndarray, 
     own = effects[np.arange(len(ids)), :, towards].astype(float)
     pulls = own - (effects.sum(axis=2, dtype=float) - own) / (len(classes) - 1)
     shares = np.abs(pulls) / np.maximum(np.abs(pulls).sum(axis=1, keepdims=True), 1e-12)
-    story, modality = np.repeat(np.arange(len(ids)), len(MODALITIES)), np.argsort(-shares, kind="stable").ravel()
+    story = np.repeat(np.arange(len(ids)), len(MODALITIES))
+    modality = np.argsort(-shares, kind="stable").ravel()
     return pa.table(
         {
             "id": ids.take(story),

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
 import torch
 from torch import Tensor
 
@@ -59,38 +60,29 @@ class Inputs:
         rows = social.stories.take(stories)
         vectors = start_vectors(social, settings.text_model, str(device), graph.cache_folder)
         self.surroundings = Surroundings(social, vectors, stories, settings) if settings.graph else None
-        numbers, width = plain_numbers(social), vectors.shape[1] + NUMBERS
-        self.nodes = self._filled(
-            social.size, width, np.float16, lambda rows: np.hstack([vectors[rows], numbers[rows]])
-        )
-        self.own = self.retold = self._filled(len(stories), width, np.float32, lambda rows: self.nodes[stories[rows]])
-        if self.surroundings:
-            self.retold = self._retold(self.surroundings.links, social.kinds["articles"])
-
-        tokens, self.words = np.full((len(stories), 1), PADDING), torch.zeros(1, 1)
-        if settings.text_cnn:
-            tokens = tokenise(as_list(rows["text"]), settings.text_model, settings.max_tokens)
-            self.words = word_vectors(np.unique(tokens), settings.text_model)
-        self.words = self.words.to(device)
-        self._tokens, self._slots = np.unique(tokens, return_inverse=True)[1], reader.slots(tokens)
-        self._lengths = (tokens != PADDING).sum(axis=1)
-
+        self.nodes = self._node_features(social, vectors)
+        self.own = self._filled(len(stories), self.nodes.shape[1], np.float32, lambda some: self.nodes[stories[some]])
+        self.retold = self._retold(self.surroundings.links, social.kinds["articles"]) if self.surroundings else self.own
+        self._read_words(rows["text"], reader, settings)
         self._regions = reader.regions(graph, rows["image"], settings.image_model, str(device))
-        has_text, has_picture = np.take(vectors.any(axis=1), stories) & settings.text, self._regions.any(axis=(1, 2))
         self._new_event = reader.is_new(rows["event"])
+
+        has_text = np.take(vectors.any(axis=1), stories) & settings.text
+        has_picture = self._regions.any(axis=(1, 2))
         has_graph = self.surroundings.has_neighbours(stories) if self.surroundings else np.zeros(len(stories), bool)
         self.present = torch.from_numpy(np.column_stack([has_text, has_picture, has_graph]))
 
     def batch(self, places: np.ndarray, random: np.random.Generator | None = None) -> Batch:
         """With `random`, neighbours are drawn at random. Without, a story gets the same ones in every batch."""
-        stories, tokens = self.stories[places], (places, slice(self._lengths[places].max(initial=1)))
+        stories = self.stories[places]
+        longest = self._lengths[places].max(initial=1)
         nodes, layers = self.surroundings.sample(stories, random, self._device) if self.surroundings else (stories, [])
         features = self._moved(self.nodes.index_select(0, torch.from_numpy(nodes))).float()
         return Batch(
             stories=features[: len(stories)],
             retold=self._moved(self.retold[places]),
-            words=self.words[self._moved(self._tokens[tokens])],
-            slots=self._moved(self._slots[tokens]),
+            words=self.words[self._moved(self._tokens[places, :longest])],
+            slots=self._moved(self._slots[places, :longest]),
             regions=self._moved(self._regions[places]),
             nodes=features,
             layers=layers,
@@ -101,9 +93,28 @@ class Inputs:
     def _moved(self, values: np.ndarray | Tensor) -> Tensor:
         return torch.as_tensor(values, device=self._device)
 
+    def _node_features(self, social: Social, vectors: np.ndarray) -> Tensor:
+        numbers = plain_numbers(social)
+        width = vectors.shape[1] + NUMBERS
+        return self._filled(social.size, width, np.float16, lambda rows: np.hstack([vectors[rows], numbers[rows]]))
+
+    def _read_words(self, texts: pa.ChunkedArray, reader: Reader, settings: MfanSettings) -> None:
+        """`words` gets a vector for each distinct token, and `_tokens` points at those rows."""
+        if settings.text_cnn:
+            tokens = tokenise(as_list(texts), settings.text_model, settings.max_tokens)
+            words = word_vectors(np.unique(tokens), settings.text_model)
+        else:
+            tokens = np.full((len(texts), 1), PADDING)
+            words = torch.zeros(1, 1)
+        self.words = words.to(self._device)
+        self._tokens = np.unique(tokens, return_inverse=True)[1]
+        self._slots = reader.slots(tokens)
+        self._lengths = (tokens != PADDING).sum(axis=1)
+
     def _retold(self, links: Links, articles: slice) -> Tensor:
         own = np.flatnonzero(np.isin(links.nodes, self.stories))
-        rows, columns = np.append(links.nodes[own], self.stories), np.append(links.targets[own], self.stories)
+        rows = np.append(links.nodes[own], self.stories)
+        columns = np.append(links.targets[own], self.stories)
         means = mean_matrix(np.searchsorted(self.stories, rows), columns, (len(self.stories), articles.stop))
 
         def averaged(rows: slice) -> Tensor:

@@ -65,7 +65,8 @@ class SignedAttention(nn.Module):
         self.signs = (1, -1) if signed else (1,)
         self.tie = nn.Linear(EDGE_NUMBERS, width, bias=False)
         # W meets nothing but a, so their product is learned as one.
-        self.own, self.other = nn.Linear(width, heads), nn.Linear(width, heads, bias=False)
+        self.own = nn.Linear(width, heads)
+        self.other = nn.Linear(width, heads, bias=False)
         inputs = len(self.signs) * width
         self.output = nn.Parameter(torch.randn(heads, inputs, width // heads) / inputs**0.5)
 
@@ -86,7 +87,8 @@ class CoAttention(nn.Module):
     def __init__(self, width: int, heads: int) -> None:
         super().__init__()
         self.heads, inner = heads, heads * _HEAD_WIDTH
-        self.query, self.key_value = nn.Linear(width, inner), nn.Linear(width, 2 * inner)
+        self.query = nn.Linear(width, inner)
+        self.key_value = nn.Linear(width, 2 * inner)
         self.output = nn.Linear(inner, width, bias=False)
         self.feed_forward = nn.Sequential(nn.Linear(width, width), nn.ReLU(), nn.Linear(width, width, bias=False))
 

@@ -40,6 +40,7 @@ class LinkFinder:
 
     def __init__(self, social: Social, vectors: np.ndarray, settings: LinkSettings) -> None:
         self._vectors, self._settings = vectors, settings
+        # NumPy compares float16 slowly, so the bits are read as integers.
         with_text = vectors.view(np.uint16).max(axis=1) > 0
         kinds = (kind.start + np.flatnonzero(with_text[kind]) for kind in social.kinds.values())
         self._leaves = [leaf for nodes in kinds for leaf in self._halved(nodes) if len(leaf) > 1]
@@ -68,7 +69,8 @@ class LinkFinder:
     def _within(self, leaf: np.ndarray, wanted: np.ndarray) -> Iterator[Links]:
         if not wanted.any():
             return
-        vectors, asked = self._on_grid(leaf), np.flatnonzero(wanted)
+        vectors = self._on_grid(leaf)
+        asked = np.flatnonzero(wanted)
         cap = min(self._settings.link_cap, len(leaf) - 1)
         lengths = np.linalg.norm(vectors, axis=1)
         for start in range(0, len(asked), _ROWS_PER_BLOCK):

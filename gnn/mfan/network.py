@@ -19,8 +19,8 @@ from gnn.ranks.rows import by_rows
 TEXT, PICTURE, GRAPH = range(3)
 
 # Inputs have about unit length, where PyTorch's initial weights expect cells of unit size.
-_SENTENCE_GAIN, _WORD_GAIN, _PICTURE_GAIN, _NODE_GAIN = 4.0, 4.0, 1.0, 4.0
-# The mean of two models' logits is less sure than it may be.
+_GAIN = 4.0
+# Averaging the network's and the shortcut's logits makes them too timid.
 _BOLDNESS = 1.25
 
 
@@ -44,7 +44,8 @@ class Mfan(nn.Module):
         self.register_buffer("prior", torch.zeros(classes))
         self.dropout = nn.Dropout(settings.dropout)
 
-        self.sentence, self.word = nn.Linear(node_width, width), nn.Linear(word_width, width, bias=False)
+        self.sentence = nn.Linear(node_width, width)
+        self.word = nn.Linear(word_width, width, bias=False)
         self.word_offsets = nn.Embedding.from_pretrained(torch.zeros(words + 1, width), freeze=False, padding_idx=0)
         self.text_cnn = TextCnn(width)
         self.region = nn.Linear(PICTURE_AXES, width)
@@ -53,28 +54,30 @@ class Mfan(nn.Module):
             SignedAttention(width, heads, signed=settings.signed) for _ in settings.fanouts
         )
         self.attend = CoAttention(width, heads)
-        self.align_text, self.align_graph = nn.Linear(width, width, bias=False), nn.Linear(width, width, bias=False)
+        self.align_text = nn.Linear(width, width, bias=False)
+        self.align_graph = nn.Linear(width, width, bias=False)
 
         modalities = settings.text + settings.image + settings.graph
         fused = max(modalities * (modalities - 1), 1) if settings.co_attention else modalities
-        self.hidden, self.classify = nn.Linear(fused * width, width), nn.Linear(width, classes)
+        self.hidden = nn.Linear(fused * width, width)
+        self.classify = nn.Linear(width, classes)
         self.shortcut = Shortcut(node_width, classes)
 
     def embed_text(self, batch: Batch) -> Tensor:
         """[stories, 1 + tokens, width]: the sentence, then each token."""
-        sentence = self.sentence(_SENTENCE_GAIN * self.dropout(batch.stories - self.centre)) * self.settings.sentence
-        tokens = self.word(_WORD_GAIN * batch.words) + self.word_offsets(batch.slots)
+        sentence = self.sentence(_GAIN * self.dropout(batch.stories - self.centre)) * self.settings.sentence
+        tokens = self.word(_GAIN * batch.words) + self.word_offsets(batch.slots)
         return torch.cat([sentence[:, None], tokens], dim=1)
 
     def context(self, batch: Batch) -> dict[int, Rows]:
         """The picture and the graph, each after attending to itself."""
         found = {}
         if self.settings.image:
-            regions = _PICTURE_GAIN * self.dropout(batch.regions)
+            regions = self.dropout(batch.regions)
             present = regions.new_ones(regions.shape[:2], dtype=torch.bool)
             found[PICTURE] = Rows.of(self.region(regions.mean(dim=1)).relu(), self.region(regions).relu(), present)
         if self.settings.graph:
-            nodes = self.dropout(self.node(_NODE_GAIN * (batch.nodes - self.centre)))
+            nodes = self.dropout(self.node(_GAIN * (batch.nodes - self.centre)))
             for attend, layer in zip(self.graph_layers, batch.layers, strict=True):
                 heard, neighbours = attend(nodes, layer)
                 nodes = nodes[: len(heard)] + heard
@@ -100,7 +103,8 @@ class Mfan(nn.Module):
 
     def verdict(self, batch: Batch, fused: Fused, shown: Tensor) -> Tensor:
         """The logits that are reported: the network's, the shortcut's and the prior."""
-        settings, new = self.settings, batch.new_event[:, None]
+        settings = self.settings
+        new = batch.new_event[:, None]
         prior = (1 - torch.where(new, settings.new_event_balance, settings.balance)) * self.prior
         if not settings.shortcut:
             return fused.logits + prior
@@ -127,7 +131,6 @@ class Mfan(nn.Module):
             functional.batch_norm(projected.float(), None, None, training=True)
             for projected in (self.align_text(text), self.align_graph(graph))
         )
-        assert first.shape == second.shape
         return functional.mse_loss(first, second)
 
     def _read(self, batch: Batch, text: Tensor) -> Rows:

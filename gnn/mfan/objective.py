@@ -10,13 +10,17 @@ from torch.nn import functional
 from gnn.mfan.inputs import Inputs
 from gnn.mfan.network import GRAPH, TEXT, Mfan
 
+_PATH_LENGTH = 1.5
+"""An attack's steps add up to this many times its radius, so that it can reach the edge by a bent path."""
+
 
 class Objective:
     """`targets` and `weights` have a row for each of the inputs' stories."""
 
     def __init__(self, network: Mfan, inputs: Inputs, targets: np.ndarray, weights: np.ndarray) -> None:
         self._network, self._inputs = network, inputs
-        self._targets, self._weights = targets, weights.astype(np.float32)
+        self._targets = targets
+        self._weights = weights.astype(np.float32)
 
     def fit_shortcut(self, places: np.ndarray) -> None:
         network, inputs = self._network, self._inputs
@@ -37,7 +41,8 @@ class Objective:
         def error(logits: Tensor) -> Tensor:
             return (functional.cross_entropy(logits, targets, reduction="none") * weights).mean()
 
-        text, context = network.embed_text(batch), network.context(batch)
+        text = network.embed_text(batch)
+        context = network.context(batch)
         fused = network.fuse(batch, text, context, shown)
         terms = {"class": error(fused.logits)}
         if settings.alignment and (both := shown[:, TEXT] & shown[:, GRAPH]).sum() > 1:
@@ -63,10 +68,12 @@ def attacked(
     and growing the embeddings is no defence.
     """
     reach = radius * embeddings.detach().norm(dim=-1, keepdim=True)
-    pushed, delta = embeddings, torch.zeros_like(embeddings)
+    stride = min(_PATH_LENGTH / steps, 1)
+    pushed = embeddings
+    delta = torch.zeros_like(embeddings)
     for _ in range(steps):
         (gradient,) = torch.autograd.grad(loss, pushed, retain_graph=pushed is embeddings)
-        delta = delta + min(1.5 / steps, 1) * reach * functional.normalize(gradient.float(), dim=-1, eps=1e-20)
+        delta = delta + stride * reach * functional.normalize(gradient.float(), dim=-1, eps=1e-20)
         delta = delta * (reach / delta.norm(dim=-1, keepdim=True).clamp(min=1e-20)).clamp(max=1)
         pushed = embeddings + delta
         loss = loss_of(pushed)

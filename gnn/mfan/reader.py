@@ -41,7 +41,9 @@ class Reader:
         if settings.text_cnn:
             tokens = tokenise(as_list(stories["text"]), settings.text_model, settings.max_tokens)
             tokens, counts = np.unique(tokens[tokens != PADDING], return_counts=True)
-            vocabulary = np.sort(tokens[np.argsort(-counts, kind="stable")[: min((counts > 1).sum(), _MOST_WORDS)]])
+            commonest_first = np.argsort(-counts, kind="stable")
+            size = min((counts > 1).sum(), _MOST_WORDS)
+            vocabulary = np.sort(tokens[commonest_first[:size]])
         sample = sorted(stories["image"].drop_null().unique().to_pylist())[:_PICTURES_PER_CHUNK]
         if not settings.image or len(sample) < 2:
             return cls(events, vocabulary, np.empty(0, np.float32), np.empty((0, PICTURE_AXES), np.float32))
@@ -69,8 +71,8 @@ class Reader:
                 raise ModelError(f"The image model {model} has changed since training. Train again.")
             reduced = (_tempered(features) - self.picture_mean) @ self.picture_axes
             regions[start : start + len(features)] = reduced * features.any(axis=(1, 2), keepdims=True)
-        # Wrapping takes -1 to the last row, which stays empty.
         by_story = allocate((len(hashes), REGIONS, PICTURE_AXES), np.float32, graph.cache_folder)
+        # Wrapping takes -1 to the last row, which stays empty.
         return regions.take(place_among(hashes, distinct), axis=0, out=by_story, mode="wrap")
 
     def save(self) -> bytes:

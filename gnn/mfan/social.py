@@ -6,9 +6,11 @@ import numpy as np
 import pyarrow as pa
 
 from gnn.hashing import digest_rows, mix, sum_by
+from gnn.text.articles import TITLE_AND_TEXT
 from graphdb.arrow import joined
-from graphdb.graph import Graph
+from graphdb.graph import Graph, model_columns
 from graphdb.places import place_among
+from graphdb.schema import TABLES
 from graphdb.sql import sql
 
 _MOST_CHARACTERS = 600
@@ -26,12 +28,11 @@ class Tie(IntEnum):
     HIDDEN = 6
 
 
-def story_texts(articles: pa.Table) -> pa.Table:
+def _story_texts(articles: pa.Table) -> pa.Table:
     """Each article's `id`, `image` and `event`, and the `text` that is read: its title, then its opening."""
     return sql(
-        f"""SELECT id, image, event, text AS body, published_at,
-                   (CASE WHEN starts_with(text, title) THEN text ELSE concat_ws(' ', title, text) END)
-                   [:{_MOST_CHARACTERS}] AS text FROM articles""",
+        f"""SELECT id, image, event, text AS body, published_at, {TITLE_AND_TEXT}[:{_MOST_CHARACTERS}] AS text
+            FROM articles""",
         articles=articles,
     )
 
@@ -40,29 +41,27 @@ class Social:
     """Nodes are the rows of `stories`, then of `comments`, then of `users`. Edges are the observed ones."""
 
     def __init__(self, graph: Graph, max_engagements: int) -> None:
-        stories = story_texts(graph["articles"])
-        engaged = _first_engagements(graph, stories, max_engagements)
+        stories = _story_texts(graph["articles"])
+        # With no engagement to be read, none of these large tables is loaded.
+        tables = {name: graph[name] if max_engagements else _empty(name) for name in ("engagements", "posts", "users")}
+        engaged = _first_engagements(tables, stories, max_engagements)
         users = sql(
             """SELECT engaged."user" AS id, followers, verified, description, created_at
                FROM (SELECT DISTINCT "user" FROM engaged) engaged LEFT JOIN users ON engaged."user" = id""",
             engaged=engaged,
-            users=graph["users"],
+            users=tables["users"],
         )
-        story, user = place_among(engaged["article"], stories["id"]), place_among(engaged["user"], users["id"])
-        story_digests = digest_rows(stories.select(["text", "image", "published_at"]))
-        user_digests = digest_rows(users.drop_columns("id"))
-        digests = mix(digest_rows(engaged.select(["text", "delay"])), story_digests[story], user_digests[user])
-        story_digests = mix(story_digests, sum_by(story, digests, len(stories)))
-        user_digests = mix(user_digests, sum_by(user, mix(digests, story_digests[story]), len(users)))
-        digests = mix(digests, story_digests[story], user_digests[user])
-
-        self.stories, self.users = stories.take(story_digests.argsort()), users.take(user_digests.argsort())
-        engaged, digests = engaged.take(digests.argsort()), np.sort(digests)
+        story_digests, digests, user_digests = _digests(stories, engaged, users)
+        self.stories = stories.take(story_digests.argsort())
+        self.users = users.take(user_digests.argsort())
+        engaged = engaged.take(digests.argsort())
+        digests = np.sort(digests)
         commented = engaged["text"].is_valid().to_numpy()
         self.comments = engaged.filter(commented)
         self.digests = np.concatenate([np.sort(story_digests), digests[commented], np.sort(user_digests)])
         self.size = len(self.digests)
-        first_comment, first_user = len(self.stories), self.size - len(self.users)
+        first_comment = len(self.stories)
+        first_user = self.size - len(self.users)
         self.kinds = {
             "articles": slice(0, first_comment),
             "posts": slice(first_comment, first_user),
@@ -72,8 +71,7 @@ class Social:
 
     def ids(self) -> pa.ChunkedArray:
         """Each node's id in the table that `kinds` names."""
-        columns = (self.stories["id"], self.comments["post_id"], self.users["id"])
-        return joined(*columns)
+        return joined(self.stories["id"], self.comments["post_id"], self.users["id"])
 
     def _edges(self, engaged: pa.Table, commented: np.ndarray) -> tuple[np.ndarray, ...]:
         story = place_among(engaged["article"], self.stories["id"])
@@ -101,7 +99,23 @@ class Social:
         return np.concatenate(senders), np.concatenate(receivers), np.repeat(ties, list(map(len, senders)))
 
 
-def _first_engagements(graph: Graph, stories: pa.Table, most: int) -> pa.Table:
+def _digests(stories: pa.Table, engaged: pa.Table, users: pa.Table) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each story, engagement and account, a digest of its own content and of what it is tied to."""
+    story = place_among(engaged["article"], stories["id"])
+    user = place_among(engaged["user"], users["id"])
+    of_stories = digest_rows(stories.select(["text", "image", "published_at"]))
+    of_users = digest_rows(users.drop_columns("id"))
+    of_engagements = mix(digest_rows(engaged.select(["text", "delay"])), of_stories[story], of_users[user])
+    of_stories = mix(of_stories, sum_by(story, of_engagements, len(stories)))
+    of_users = mix(of_users, sum_by(user, mix(of_engagements, of_stories[story]), len(users)))
+    return of_stories, mix(of_engagements, of_stories[story], of_users[user]), of_users
+
+
+def _empty(table: str) -> pa.Table:
+    return TABLES[table].arrow_schema(model_columns(table)).empty_table()
+
+
+def _first_engagements(tables: dict[str, pa.Table], stories: pa.Table, most: int) -> pa.Table:
     """`opens` marks the post that is the story itself, and `text` is empty unless the post adds words of its own."""
     return sql(
         f"""SELECT article, "user", post_id, reply_to, delay, opens, words AS text FROM (
@@ -117,5 +131,5 @@ def _first_engagements(graph: Graph, stories: pa.Table, most: int) -> pa.Table:
                          followers, created_at, description, "user", post_id) <= $most""",
         {"most": most},
         stories=stories,
-        **{name: graph[name] for name in ("engagements", "posts", "users")},
+        **tables,
     )

@@ -56,7 +56,8 @@ class Surroundings:
         rows, edges = block.receivers[order], block.edges[order]
         columns = np.arange(len(rows)) - np.searchsorted(rows, rows)
         shape = (block.outputs, columns.max(initial=0) + 1)
-        senders, numbers = np.zeros(shape, np.int64), np.zeros((*shape, EDGE_NUMBERS), np.float32)
+        senders = np.zeros(shape, np.int64)
+        numbers = np.zeros((*shape, EDGE_NUMBERS), np.float32)
         senders[rows, columns] = block.senders[order]
         numbers[rows, columns, self._ties[edges]] = 1
         numbers[rows, columns, -1] = self._cosines[edges]
@@ -64,8 +65,10 @@ class Surroundings:
 
 
 def _links_around(social: Social, vectors: np.ndarray, stories: np.ndarray, settings: MfanSettings) -> Links:
-    finder, found = LinkFinder(social, vectors, settings), []
-    reached, new = np.zeros(social.size, bool), stories
+    finder = LinkFinder(social, vectors, settings)
+    found = []
+    reached = np.zeros(social.size, bool)
+    new = stories
     for _ in settings.fanouts:
         reached[new] = True
         found.append(finder.find(new))
@@ -77,4 +80,5 @@ def _links_around(social: Social, vectors: np.ndarray, stories: np.ndarray, sett
 def _repeats(digests: np.ndarray) -> np.ndarray:
     """Numbers the nodes that nothing tells apart, so that a cut through them keeps some instead of none."""
     places = np.arange(len(digests))
-    return places - np.maximum.accumulate(np.where(np.append(True, digests[1:] != digests[:-1]), places, 0))
+    starts_run = np.append(True, digests[1:] != digests[:-1])
+    return places - np.maximum.accumulate(np.where(starts_run, places, 0))

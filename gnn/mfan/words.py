@@ -22,7 +22,8 @@ def tokenise(texts: Sequence[str], text_model: str, max_tokens: int) -> np.ndarr
         tokenizer = load_tokenizer(folder, max_tokens)
     found = [each.ids for each in tokenizer.encode_batch_fast(list(map(clean, texts)), add_special_tokens=False)]
     tokens = np.full((len(found), max_tokens), PADDING)
-    tokens[np.arange(max_tokens) < np.array(list(map(len, found)))[:, None]] = list(chain.from_iterable(found))
+    lengths = np.array(list(map(len, found)))
+    tokens[np.arange(max_tokens) < lengths[:, None]] = list(chain.from_iterable(found))
     return tokens
 
 

@@ -10,6 +10,8 @@ from gnn.settings import Settings
 from gnn.text.encoder import TextEncoder
 from graphdb.graph import Graph
 
+_MOST_TOKENS = 64
+
 
 class TextDetector:
     """A `gnn.detector.Detector` that reads text alone, with its settings in `chosen`."""
@@ -32,7 +34,7 @@ class TextDetector:
 
     @cached_property
     def _encoder(self) -> TextEncoder:
-        return TextEncoder(self.chosen.encoder, device=self.device, max_tokens=64)
+        return TextEncoder(self.chosen.encoder, device=self.device, max_tokens=_MOST_TOKENS)
 
     def _description(self) -> dict[str, Any]:
         return {"settings": self.settings(), "classes": self.classes, "languages": self.languages}
@@ -40,5 +42,6 @@ class TextDetector:
     @classmethod
     def _described(cls, description: dict[str, Any], device: str) -> Any:
         detector = cls(device=device, **description["settings"])
-        detector.classes, detector.languages = description["classes"], description["languages"]
+        detector.classes = description["classes"]
+        detector.languages = description["languages"]
         return detector

@@ -30,12 +30,10 @@ class Conversations:
         above = place_among(pc.coalesce(*(posts[name] for name in PARENTS)), posts["id"])
         above = np.where(above < 0, own, above)
         self.root = last_of_chain(above)
-        self._text, self._author = in_one_piece(posts["text"]), in_one_piece(posts["user"])
+        self._text = in_one_piece(posts["text"])
+        self._author = in_one_piece(posts["user"])
         self._quotes = posts["quote_of"].is_valid().to_numpy()
-        quotes = np.flatnonzero(self._quotes & posts["reply_to"].is_null().to_numpy())
-        self.is_repost = posts["repost_of"].is_valid().to_numpy().copy()
-        wordless = pc.match_substring_regex(self._texts(quotes), r"^(\s|https?://\S+)*$")
-        self.is_repost[quotes] |= wordless.to_numpy(zero_copy_only=False)
+        self.is_repost = self._reposts()
         self.speaker = last_of_chain(np.where(self.is_repost, above, own))
         """The post whose words a repost passes on; for any other, itself."""
         self.parent = self.speaker[above]
@@ -55,7 +53,7 @@ class Conversations:
         return _built[graph]
 
     def stand_for(self, graph: Graph) -> None:
-        """Be what every model finds in that graph."""
+        """Become what `of` gives for that graph."""
         _built[graph] = self
 
     @cached_property
@@ -68,6 +66,14 @@ class Conversations:
 
     def rows(self, ids: pa.Array | pa.ChunkedArray) -> np.ndarray:
         return existing_rows(ids, self.posts, "post")
+
+    def _reposts(self) -> np.ndarray:
+        """A quote that adds nothing but links counts as a repost too."""
+        is_repost = self.posts["repost_of"].is_valid().to_numpy().copy()
+        quotes = np.flatnonzero(self._quotes & self.posts["reply_to"].is_null().to_numpy())
+        wordless = pc.match_substring_regex(self._texts(quotes), r"^(\s|https?://\S+)*$")
+        is_repost[quotes] |= wordless.to_numpy(zero_copy_only=False)
+        return is_repost
 
     def _adopt_orphans(self, own_story: np.ndarray) -> None:
         """A post whose parent was not loaded still belongs to the thread of the claim that it is said to be about."""
@@ -88,8 +94,10 @@ class Conversations:
         `passes_on` marks a post that brings the story along, by linking to it or by quoting its first post.
         """
         root, parent = self.root[rows], self.parent[rows]
-        headline, users = self.of_story("headline", rows), self._author
-        is_root, untitled = root == rows, headline.is_null().to_numpy()
+        headline = self.of_story("headline", rows)
+        users = self._author
+        is_root = root == rows
+        untitled = headline.is_null().to_numpy()
         links = is_root & ~self.of_story("is_claim", rows).fill_null(True).to_numpy()
         quotes = (parent == root) & self._quotes[rows]
         text, first, above = map(self._texts, (rows, root, parent))

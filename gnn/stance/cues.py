@@ -89,19 +89,25 @@ def find_cues(texts: Sequence[str] | pa.Array, cues: Mapping[str, str]) -> dict[
     Single words are looked for in the vocabulary, and phrases only in the texts that have some cue's phrase.
     """
     distinct = pa.array(texts, pa.string()).dictionary_encode()
-    split = pc.split_pattern(distinct.dictionary, " ")
-    spaced, rows = split.values.dictionary_encode(), distinct.indices.to_numpy()
-    holds = sparse.csr_array(
-        (np.ones(len(spaced), bool), spaced.indices, split.offsets), (len(split), len(spaced.dictionary))
-    ).tocsc()
+    vocabulary, holds = _words_held(distinct.dictionary)
     forms = {name: _words_and_phrases(pattern) for name, pattern in cues.items()}
-    phrased = _matching(distinct.dictionary, [phrase for _, phrases in forms.values() for phrase in phrases])
-    suspects, found = distinct.dictionary.take(phrased), {}
-    for name, (single, phrases) in forms.items():
-        has = np.zeros(len(split), bool)
-        has[holds[:, _matching(spaced.dictionary, single)].indices] = has[phrased[_matching(suspects, phrases)]] = True
-        found[name] = has[rows]
+    with_a_phrase = _matching(distinct.dictionary, [phrase for _, phrases in forms.values() for phrase in phrases])
+    suspects = distinct.dictionary.take(with_a_phrase)
+    found = {}
+    for name, (words, phrases) in forms.items():
+        has = np.zeros(len(distinct.dictionary), bool)
+        has[holds[:, _matching(vocabulary, words)].indices] = True
+        has[with_a_phrase[_matching(suspects, phrases)]] = True
+        found[name] = has[distinct.indices.to_numpy()]
     return found
+
+
+def _words_held(texts: pa.Array) -> tuple[pa.Array, sparse.csc_array]:
+    """The distinct words, and the matrix [texts, words] of which text has which."""
+    split = pc.split_pattern(texts, " ")
+    words = split.values.dictionary_encode()
+    cells = (np.ones(len(words), bool), words.indices, split.offsets)
+    return words.dictionary, sparse.csr_array(cells, (len(texts), len(words.dictionary))).tocsc()
 
 
 def _matching(texts: pa.Array, forms: list[str]) -> np.ndarray:

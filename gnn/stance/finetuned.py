@@ -27,16 +27,20 @@ class FineTunedStance(TextDetector):
 
     def fit(self, graph: Graph, labels: pa.Table, classes: Sequence[str]) -> dict[str, Any]:
         keys = digest_rows(_pairs(graph, labels["id"]).append_column("label", labels["label"]))
-        labels, keys = labels.take(keys.argsort()), keys[keys.argsort()]
+        order = keys.argsort()
+        labels, keys = labels.take(order), keys[order]
         texts, settings = _pairs(graph, labels["id"]).to_pydict().values()
-        self.classes, self.languages = list(CLASSES), learned_languages(texts)
+        self.classes = list(CLASSES)
+        self.languages = learned_languages(texts)
         targets = class_numbers(labels, CLASSES)
         self._model = FineTuned(len(CLASSES), self.chosen, seed=self.seed, device=self.device)
         held_out = validation_rows(labels, targets, keys, _VALIDATION_SHARE, self.seed)
         return self._model.fit(texts, targets, seconds=settings, validation=held_out)
 
     def predict(self, graph: Graph, ids: pa.Array, *, embed: bool = False, explain: bool = False) -> Prediction:
-        return Prediction(self._model.read(*_pairs(graph, ids).to_pydict().values())[0])
+        texts, settings = _pairs(graph, ids).to_pydict().values()
+        probabilities, _ = self._model.read(texts, settings)
+        return Prediction(probabilities)
 
     def save(self) -> dict[str, bytes]:
         return self._model.save() | {"model.json": json.dumps(self._description()).encode()}

@@ -30,6 +30,7 @@ from graphdb.progress import step
 EFFORTS = ("fast", "standard")
 
 _POSTS_PER_CHUNK = 10_000
+_MOST_TERMS = 20_000
 
 
 @dataclass(frozen=True)
@@ -43,8 +44,12 @@ class FrozenSettings(Settings):
     """From 0, where all classes are taken to be equally common, to 1, where they are as common as in training."""
 
     def __post_init__(self) -> None:
-        if self.effort not in EFFORTS:
-            raise InputError(f"There is no effort '{self.effort}'. Choose from {', '.join(EFFORTS)}.")
+        check_effort(self.effort)
+
+
+def check_effort(effort: str) -> None:
+    if effort not in EFFORTS:
+        raise InputError(f"There is no effort '{effort}'. Choose from {', '.join(EFFORTS)}.")
 
 
 class FrozenStance(TextDetector):
@@ -53,7 +58,8 @@ class FrozenStance(TextDetector):
     @classmethod
     def shipped(cls, effort: str, *, device: str = "auto") -> Self:
         """The head that comes with the package, trained on RumourEval 2019."""
-        folder = files("gnn.stance").joinpath("shipped", FrozenSettings(effort).effort)
+        check_effort(effort)
+        folder = files("gnn.stance").joinpath("shipped", effort)
         return cls.load({file.name: file.read_bytes() for file in folder.iterdir()}, device=device)
 
     def fit(self, graph: Graph, labels: pa.Table, classes: Sequence[str]) -> dict[str, Any]:
@@ -61,7 +67,8 @@ class FrozenStance(TextDetector):
         posts = conversations.exchanges(conversations.rows(labels["id"]))
         posts = posts.append_column("target", pa.array(class_numbers(labels, CLASSES)))
         posts = posts.sort_by([(name, "ascending") for name in posts.column_names])
-        self.classes, self.languages = list(CLASSES), learned_languages(posts["text"].to_pylist())
+        self.classes = list(CLASSES)
+        self.languages = learned_languages(posts["text"].to_pylist())
         if self.chosen.encoder == "auto":
             self.chosen = replace(self.chosen, encoder=choose_model(posts["text"]))
 
@@ -75,7 +82,7 @@ class FrozenStance(TextDetector):
             posts = pa.concat_tables([posts, examples])
 
         numbers, own_words = describe(posts)
-        self._tfidf = Tfidf(max_features=20_000).fit(pc.binary_join(own_words, " "))
+        self._tfidf = Tfidf(max_features=_MOST_TERMS).fit(pc.binary_join(own_words, " "))
         features = self._features(posts, numbers, own_words)
         self._head = Head.fit(features, posts["target"].to_numpy(), weights, len(CLASSES), Recipe(), self.seed)
         self._head.favour(shares**self.chosen.lean)
@@ -102,7 +109,8 @@ class FrozenStance(TextDetector):
     def load(cls, files: Mapping[str, bytes], *, device: str = "auto") -> Self:
         description, tfidf, heads = from_files(files)
         detector = cls._described(description, device)
-        detector._tfidf, detector._head = tfidf, heads["stance"]
+        detector._tfidf = tfidf
+        detector._head = heads["stance"]
         return detector
 
     def _features(self, posts: pa.Table, numbers: np.ndarray, own_words: pa.ListArray) -> Features:

@@ -10,7 +10,8 @@ from gnn.text.clean import prose
 from gnn.text.language import language
 
 _FEWEST_SHARE = 0.05
-_LATIN, _OTHER_SCRIPT = regex.compile(r"\p{Latin}"), regex.compile(r"[^\P{L}\p{Latin}]")
+_LATIN = regex.compile(r"\p{Latin}")
+_OTHER_SCRIPT = regex.compile(r"[^\P{L}\p{Latin}]")
 
 
 def learned_languages(texts: list[str]) -> list[str]:

@@ -7,12 +7,13 @@ from math import hypot, log, log1p
 
 from gnn.text.tfidf import words
 
+_STEM_LETTERS = 5
 _RARE_SHARE = 0.01
 _RAREST = log(1 / _RARE_SHARE)
 
 
 def _stems(text: str) -> list[str]:
-    return [word[:5] for word in words(text) if word[0].isalnum()]
+    return [word[:_STEM_LETTERS] for word in words(text) if word[0].isalnum()]
 
 
 def common_stems(bodies: list[str]) -> dict[str, float]:
@@ -22,6 +23,8 @@ def common_stems(bodies: list[str]) -> dict[str, float]:
 
 
 class Wording:
+    """A text's stems with their TF-IDF `weights`, and its `twos`: neighbouring stems, without the commonest."""
+
     def __init__(self, text: str, common: Mapping[str, float]) -> None:
         stems = _stems(text)
         self.weights = {stem: common.get(stem, _RAREST) * (1 + log(count)) for stem, count in Counter(stems).items()}

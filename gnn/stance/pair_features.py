@@ -20,7 +20,10 @@ from gnn.text.tfidf import Tfidf, words
 from graphdb.graph import Graph
 
 _SENTENCES = 12
-_CHARACTERS_READ = 10_000
+_CHARACTERS_READ, _OPENING_CHARACTERS = 10_000, 400
+_LATENESS_COST = 0.01
+_REFUTING_BONUS = 0.4
+_LAST_RESORT = -8
 _CUES = IN_NEWS | {name: IN_POSTS[name] for name in ("negation", "doubt", "lie")}
 _REFUTES, _AGAINST, _NEGATION = map(list(_CUES).index, ("refutes", "against", "negation"))
 _ENTAILED = CLASSES.index("entailment")
@@ -55,19 +58,21 @@ class Pairs:
     @cached_property
     def cosines(self) -> np.ndarray:
         """Between each pair's headline and its body's sentences; -1 past the body's end."""
-        headlines, sentences = self._encoder.encode(self.headlines)[self.headline], self._encoder.encode(self.sentences)
+        headlines = self._encoder.encode(self.headlines)[self.headline]
+        sentences = self._encoder.encode(self.sentences)
         found = np.column_stack([np.einsum("ij,ij->i", headlines, sentences[column]) for column in self.sentence.T])
         return np.where(self.present, found, -1)
 
     def likeness(self, common: Mapping[str, float]) -> Features:
         """What tells related pairs from unrelated ones."""
         headlines = [Wording(text, common) for text in self.headlines]
-        bodies = [(Wording(text, common), Wording(text[:400], common)) for text in self.bodies]
+        bodies = [(Wording(text, common), Wording(text[:_OPENING_CHARACTERS], common)) for text in self.bodies]
         shared = [
             [number for part in bodies[body] for number in headlines[headline].found_in(part)]
             for headline, body in zip(self.headline, self.body, strict=True)
         ]
-        best, mean = np.maximum(-np.sort(-self.cosines)[:, :3], 0), self.cosines.mean(axis=1, where=self.present)
+        best = np.maximum(-np.sort(-self.cosines)[:, :3], 0)
+        mean = self.cosines.mean(axis=1, where=self.present)
         return Features.of(np.column_stack([shared, best, mean, self.cosines[:, 0]]))
 
     def sides(self, entailment: Entailment, tfidf: Tfidf) -> Features:
@@ -76,17 +81,16 @@ class Pairs:
         A body that refutes a claim agrees with a headline that refutes it too, so the body's features come again,
         times whether the headline is negative.
         """
-        cosines, pairs, places = self.cosines, np.arange(len(self.body)), np.arange(_SENTENCES)
-        headline_cues, cues = _cues(self.headlines)[self.headline], _cues(self.sentences)[self.sentence]
+        cosines = self.cosines
+        pairs = np.arange(len(self.body))
+        places = np.arange(_SENTENCES)
+        headline_cues = _cues(self.headlines)[self.headline]
+        cues = _cues(self.sentences)[self.sentence]
         cues *= self.present[..., None]
         headline_false = _says_false(entailment, self.headlines)[self.headline]
         false = _says_false(entailment, self.sentences)[self.sentence] * self.present[..., None]
 
-        # The cross-encoder reads two sentences: the closest to the headline, and the closest other that refutes.
-        closest = (cosines - 0.01 * places).argmax(axis=1)
-        rank = np.where(self.present, cosines - 0.02 * places + 0.4 * cues[..., _REFUTES], -9)
-        rank[pairs, closest] = -8
-        second = rank.argmax(axis=1)
+        closest, second = self._worth_judging(cues)
         judged = [self._judged(entailment, self.sentence[pairs, chosen]) for chosen in (closest, second)]
 
         relevance = softmax(np.where(self.present, 4 * cosines - 0.1 * places, -np.inf), axis=1)
@@ -113,6 +117,16 @@ class Pairs:
         terms = tfidf.transform(self.openings)[self.body]
         signed = [sparse.diags(factor) @ terms for factor in (negative, 1 - negative)]
         return Features.of(np.column_stack(numbers), sparse.hstack([terms, *signed], "csr"))
+
+    def _worth_judging(self, cues: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The sentence closest to each headline, and the closest other that refutes. Earlier ones are preferred."""
+        places = np.arange(_SENTENCES)
+        closest = (self.cosines - _LATENESS_COST * places).argmax(axis=1)
+        merit = self.cosines - 2 * _LATENESS_COST * places + _REFUTING_BONUS * cues[..., _REFUTES]
+        merit[~self.present] = -np.inf
+        # The closest comes again only in a body of one sentence.
+        merit[np.arange(len(closest)), closest] = _LAST_RESORT
+        return closest, merit.argmax(axis=1)
 
     def _judged(self, entailment: Entailment, sentences: np.ndarray) -> np.ndarray:
         premises = [first_words(self.sentences[index]) for index in sentences]

@@ -24,6 +24,8 @@ from graphdb.graph import Graph
 from graphdb.schema import PAIR_STANCES
 
 _UNRELATED = PAIR_STANCES.index("unrelated")
+_SIDES = len(PAIR_STANCES) - 1
+"""The stances of a related pair, which come before `unrelated`."""
 _WORTH_READING = 0.3
 """The entailment model is spared the pairs that are less likely than this to be related."""
 _PAIRS_PER_CHUNK = 30_000
@@ -42,7 +44,8 @@ class PairStance(TextDetector):
     offered = PairSettings
 
     def fit(self, graph: Graph, labels: pa.Table, classes: Sequence[str]) -> dict[str, Any]:
-        self.classes, self.languages = list(PAIR_STANCES), ["en"]
+        self.classes = list(PAIR_STANCES)
+        self.languages = ["en"]
         rows = sorted(zip(*read_pairs(graph, labels["id"]), class_numbers(labels, PAIR_STANCES), strict=True))
         headlines, bodies, targets = (np.array(column, object) for column in zip(*rows, strict=True))
         related = targets != _UNRELATED
@@ -51,18 +54,20 @@ class PairStance(TextDetector):
         recipe = Recipe(inverse_penalty=10, networks=1, network_penalty=0.01)
         gate = Head.fit(likeness, related.astype(int), np.ones(len(related)), 2, recipe, self.seed)
 
-        pairs, targets = self._pairs(headlines[related], bodies[related]), targets[related].astype(int)
+        pairs = self._pairs(headlines[related], bodies[related])
+        targets = targets[related].astype(int)
         self._tfidf = Tfidf(min_df=max(2, len(pairs.bodies) // 110), max_features=10_000).fit(pairs.openings)
-        weights = balanced_weights(targets, _UNRELATED)
+        weights = balanced_weights(targets, _SIDES)
         recipe = Recipe(inverse_penalty=0.2, steps=600)
-        sides = Head.fit(pairs.sides(self._entailment, self._tfidf), targets, weights[targets], 3, recipe, self.seed)
+        features = pairs.sides(self._entailment, self._tfidf)
+        sides = Head.fit(features, targets, weights[targets], _SIDES, recipe, self.seed)
         sides.favour(weights**-self.chosen.lean)
         self._heads = {"related": gate, "sides": sides}
         return {"related": len(targets)}
 
     def predict(self, graph: Graph, ids: pa.Array, *, embed: bool = False, explain: bool = False) -> Prediction:
         headlines, bodies = (np.array(column, object) for column in read_pairs(graph, ids))
-        probabilities = np.full((len(ids), len(PAIR_STANCES)), 1 / _UNRELATED)
+        probabilities = np.full((len(ids), len(PAIR_STANCES)), 1 / _SIDES)
         by_body = np.argsort(bodies)
         for start in range(0, len(ids), _PAIRS_PER_CHUNK):
             rows = by_body[start : start + _PAIRS_PER_CHUNK]
@@ -70,7 +75,7 @@ class PairStance(TextDetector):
             related = self._heads["related"].probabilities(likeness)[:, 1]
             if len(read := rows[related >= _WORTH_READING]):
                 sides = self._pairs(headlines[read], bodies[read]).sides(self._entailment, self._tfidf)
-                probabilities[read, :_UNRELATED] = self._heads["sides"].probabilities(sides)
+                probabilities[read, :_SIDES] = self._heads["sides"].probabilities(sides)
             probabilities[rows] *= related[:, None]
             probabilities[rows, _UNRELATED] = 1 - related
         return Prediction(probabilities)
@@ -82,7 +87,9 @@ class PairStance(TextDetector):
     def load(cls, files: Mapping[str, bytes], *, device: str = "auto") -> Self:
         description, tfidf, heads = from_files(files)
         detector = cls._described(description, device)
-        detector._tfidf, detector._heads, detector._common = tfidf, heads, description["common"]
+        detector._tfidf = tfidf
+        detector._heads = heads
+        detector._common = description["common"]
         return detector
 
     @cached_property

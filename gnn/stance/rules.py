@@ -27,6 +27,7 @@ _OUTLET = regex.compile(_DASH.pattern + r"(?:\s\p{Lu}[\w.']*){1,4}$")
 _DOUBT = regex.compile(rf"\b(?:{IN_POSTS['false']}|{IN_POSTS['lie']}|{IN_POSTS['negation']})\b", regex.IGNORECASE)
 
 _LEAST_OF_HEADLINE = 0.6
+_LONGEST_OUTLET = 60
 _NEGATIVE_FROM = -0.3
 
 
@@ -64,7 +65,7 @@ def _only_shares(text: str, story: str, opens: bool, passes_on: bool) -> bool:
     if not (passes_on or (headline and len(text) >= _LEAST_OF_HEADLINE * len(headline))):
         return False
     written = _without_outlet(prose(text))
-    said = headline and headline.intersection(words(written))
+    said = headline.intersection(words(written)) if headline else frozenset()
     repeats = bool(headline) and len(said) >= _LEAST_OF_HEADLINE * len(headline)
     if not (repeats or passes_on) or ("#" in written and _DOUBTING_TAG.search(written)):
         return False
@@ -79,7 +80,7 @@ def _only_shares(text: str, story: str, opens: bool, passes_on: bool) -> bool:
 
 def _without_outlet(text: str) -> str:
     """Drop an ending such as "- Daily Example", unless it reads as a verdict."""
-    ending = _DASH.search(text) and _OUTLET.search(text[-60:])
+    ending = _DASH.search(text) and _OUTLET.search(text[-_LONGEST_OUTLET:])
     return text[: -len(ending[0])] if ending and not _DOUBT.search(ending[0]) else text
 
 

@@ -32,7 +32,8 @@ def prose(text: str | None) -> str:
 
 def _without_links(text: str | None, replacement: str) -> str:
     text = html.unescape(text or "")
-    return LINK.sub(replacement, text) if "://" in text or "w." in text or "W." in text else text
+    may_have_link = "://" in text or "w." in text or "W." in text  # Far quicker to tell than by the pattern.
+    return LINK.sub(replacement, text) if may_have_link else text
 
 
 def first_words(text: str, count: int = 40) -> str:

@@ -15,6 +15,7 @@ from gnn.text.cache import ARITHMETIC_VERSION, Compute, VectorCache, digest
 from gnn.text.clean import printable
 from gnn.text.download import opened_model
 from gnn.text.language import language
+from gnn.vectors import unit_rows
 
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -35,6 +36,7 @@ def as_list(texts: Texts) -> list[str]:
 
 def choose_model(texts: Texts) -> str:
     """The multilingual model if over a fifth of the texts are in another language than English, else the default."""
+    # The texts with the lowest digests are a sample that their order cannot change.
     sample = heapq.nsmallest(_LANGUAGE_SAMPLE, set(as_list(texts)), key=lambda text: digest(printable(text[:200])))
     known = list(filter(None, map(language, sample)))
     foreign = len(known) - known.count("en")
@@ -78,8 +80,7 @@ class TextEncoder:
         if leading():
             shares = share_out(_encode_share, texts, model=self.model, device=self.device, max_tokens=self.max_tokens)
             return np.concatenate(shares)
-        vectors = self._backend(texts).astype(np.float32)
-        return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+        return unit_rows(self._backend(texts).astype(np.float32))
 
     @cached_property
     def _backend(self) -> Compute:
@@ -95,6 +96,7 @@ def _encode_share(items: list[str], model: str, device: str, max_tokens: int | N
 
 @lru_cache(maxsize=2)
 def _loaded(model: str, _identity: str, device: str, max_tokens: int | None) -> TextEncoder:
+    """`_identity` is only a key, so that a folder that was overwritten is loaded again."""
     return TextEncoder(model, device=device, max_tokens=max_tokens)
 
 

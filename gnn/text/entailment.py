@@ -50,14 +50,16 @@ def _on_cpu(folder: Path) -> Compute:
     from gnn.text.backends import load_tokenizer
     from gnn.text.int8 import Int8Bert
 
-    bert, tokenizer = Int8Bert(folder), load_tokenizer(folder, _MOST_TOKENS)
-    dense, output = bert.weights("classifier.dense"), bert.weights("classifier.out_proj")
+    bert = Int8Bert(folder)
+    tokenizer = load_tokenizer(folder, _MOST_TOKENS)
+    dense, dense_bias = bert.weights("classifier.dense")
+    output, output_bias = bert.weights("classifier.out_proj")
 
     def run(pairs: list[str]) -> np.ndarray:
         tokenised = tokenizer.encode_batch_fast(_sides(pairs))
         states = bert.pooled([tokens.ids for tokens in tokenised], lambda layer: layer[:, 0])
         # In float64, so that rounding to float32 hides how the product was blocked.
-        return np.tanh(states.astype(float) @ dense[0].T + dense[1]) @ output[0].T + output[1]
+        return np.tanh(states.astype(float) @ dense.T + dense_bias) @ output.T + output_bias
 
     return run
 

@@ -24,6 +24,7 @@ from gnn.weights import from_bytes, reading_model, to_bytes
 from graphdb.progress import step
 
 _WARM_UP_SHARE = 0.1
+_CHARACTERS_READ = 20_000
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,9 @@ class FineTuned(nn.Module):
 
     def __init__(self, classes: int, tuning: Tuning, *, seed: int = 0, device: str = "auto") -> None:
         super().__init__()
-        self.tuning, self._seed, self._device = tuning, seed, resolve_device(device)
+        self.tuning = tuning
+        self._seed = seed
+        self._device = resolve_device(device)
         transformers_logging.disable_progress_bar()
         transformers_logging.set_verbosity_error()
         with opened_model(tuning.encoder) as folder, seeded(seed):
@@ -61,7 +64,7 @@ class FineTuned(nn.Module):
 
     def forward(self, texts: Sequence[str], seconds: Sequence[str] | None) -> tuple[Tensor, Tensor]:
         """Logits, and the mean of the second-to-last layer."""
-        sides = [[printable(text[:20_000]) for text in side] for side in (texts, seconds) if side is not None]
+        sides = [[printable(text[:_CHARACTERS_READ]) for text in side] for side in (texts, seconds) if side is not None]
         limit = self.tuning.max_tokens
         tokens = self._tokenizer(*sides, padding=True, truncation=True, max_length=limit, return_tensors="pt")
         layers = self.encoder(**tokens.to(self._device), output_hidden_states=True).hidden_states
@@ -122,7 +125,8 @@ class FineTuned(nn.Module):
             for start in range(0, len(texts), self.tuning.batch_size):
                 rows = by_length[start : start + self.tuning.batch_size]
                 logits, means = self(*_taken(texts, seconds, rows))
-                probabilities[rows], vectors[rows] = logits.softmax(1).cpu().numpy(), means.cpu().numpy()
+                probabilities[rows] = logits.softmax(1).cpu().numpy()
+                vectors[rows] = means.cpu().numpy()
                 advance(len(rows))
         return probabilities, vectors
 
@@ -132,9 +136,9 @@ class FineTuned(nn.Module):
 
     @classmethod
     def load(cls, files: Mapping[str, bytes], *, device: str = "auto") -> Self:
-        resolve_device(device)
-        with reading_model("fine-tuned"):
-            described, saved = json.loads(files["tuning.json"]), from_bytes(files["tuned.safetensors"])
+        with reading_model("fine-tuned", device):
+            described = json.loads(files["tuning.json"])
+            saved = from_bytes(files["tuned.safetensors"])
             loaded = cls(described["classes"], Tuning.of(described["tuning"]), device=device)
             loaded.load_state_dict({name: saved[name] for name in loaded._tuned()}, strict=False)
         return loaded

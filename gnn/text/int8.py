@@ -1,8 +1,7 @@
-"""A BERT or RoBERTa encoder as an ONNX graph with int8 weights, built straight from its safetensors file.
+"""Running a BERT or RoBERTa encoder with int8 weights in ONNX Runtime, straight from its safetensors file.
 
-Building takes a few hundredths of a second and needs neither PyTorch nor an export. Activations are quantised with one
-scale for each token, where ONNX Runtime's own dynamic quantisation takes one for the whole batch, and a batch holds
-only texts of one length. So nothing is padded, and a text's vector does not depend on its neighbours.
+Building the graph takes a few hundredths of a second and needs neither PyTorch nor an export. A batch holds only texts
+of one length. So nothing is padded, and a text's vector does not depend on its neighbours.
 """
 
 import json
@@ -15,16 +14,12 @@ from typing import Any
 
 import numpy as np
 import onnxruntime
-from onnx import NodeProto, TensorProto, helper, numpy_helper
 from safetensors import safe_open
 
-# Processors without VNNI add pairs of products in 16 bits, which weights up to 127 would overflow.
-_WEIGHT_LIMIT = 63
-_TOKENS_PER_BATCH = 256
-_CONTRIB = "com.microsoft"
-_WORDS = "embeddings.word_embeddings.weight"
+from gnn.text.bert_graph import bert_graph
 
-Weights = Callable[[str], tuple[np.ndarray, np.ndarray]]
+_TOKENS_PER_BATCH = 256
+_WORDS = "embeddings.word_embeddings.weight"
 
 
 def thread_count() -> int:
@@ -50,7 +45,7 @@ class Int8Bert:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # Whole batches side by side scale better than threads inside one.
         self._session = onnxruntime.InferenceSession(
-            _bert_graph(config, self.weights),
+            bert_graph(config, self.weights),
             options,
             providers=["CPUExecutionProvider"],
             disabled_optimizers=["SkipLayerNormFusion"],  # The fused operator is several times slower than its parts.
@@ -108,62 +103,3 @@ def _batches(lengths: np.ndarray) -> Iterator[np.ndarray]:
         rows = np.flatnonzero(lengths == length)
         size = max(1, _TOKENS_PER_BATCH // length)
         yield from np.split(rows, range(size, len(rows), size))
-
-
-class _Graph:
-    """Collects ONNX nodes. An input is the name of an earlier output, or an array to keep as a constant."""
-
-    def __init__(self) -> None:
-        self.nodes: list[NodeProto] = []
-        self.constants: list[TensorProto] = []
-
-    def add(self, operator: str, *inputs: Any, **attributes: Any) -> str:
-        return self.add_with_outputs(1, operator, *inputs, **attributes)[0]
-
-    def add_with_outputs(self, count: int, operator: str, *inputs: Any, **attributes: Any) -> list[str]:
-        outputs = [f"{operator}_{len(self.nodes)}_{index}" for index in range(count)]
-        names = [given if isinstance(given, str) else self._constant(given) for given in inputs]
-        self.nodes.append(helper.make_node(operator, names, outputs, **attributes))
-        return outputs
-
-    def linear(self, states: str, weight: np.ndarray, bias: np.ndarray) -> str:
-        tiny, unit, zero = np.float32(1e-12), np.float32(1 / 127), np.uint8(128)
-        scales = np.maximum(np.abs(weight).max(axis=1), tiny) / _WEIGHT_LIMIT
-        integers = np.rint(weight / scales[:, None]).astype(np.int8).T
-        peaks = self.add("Max", self.add("ReduceMax", self.add("Abs", states), np.array([-1])), tiny)
-        quantised = self.add("QuantizeLinear", self.add("Div", states, peaks), unit, zero)
-        product = self.add("MatMulIntegerToFloat", quantised, integers, unit, scales, zero, domain=_CONTRIB)
-        return self.add("Add", self.add("Mul", product, peaks), bias)
-
-    def _constant(self, array: np.ndarray) -> str:
-        self.constants.append(numpy_helper.from_array(np.asarray(array), f"constant_{len(self.constants)}"))
-        return self.constants[-1].name
-
-
-def _bert_graph(config: dict[str, Any], weights: Weights) -> bytes:
-    graph = _Graph()
-
-    def normalised(states: str, name: str) -> str:
-        return graph.add("LayerNormalization", states, *weights(f"{name}.LayerNorm"), epsilon=config["layer_norm_eps"])
-
-    def residual(states: str, update: str, name: str) -> str:
-        return normalised(graph.add("Add", graph.linear(update, *weights(f"{name}.dense")), states), name)
-
-    states = normalised("embedded", "embeddings")
-    for index in range(config["num_hidden_layers"]):
-        layer = f"encoder.layer.{index}"
-        projections = [weights(f"{layer}.attention.self.{part}") for part in ("query", "key", "value")]
-        joined = graph.linear(states, *map(np.concatenate, zip(*projections, strict=True)))
-        parts = graph.add_with_outputs(3, "Split", joined, axis=2, num_outputs=3)
-        attended = graph.add("MultiHeadAttention", *parts, num_heads=config["num_attention_heads"], domain=_CONTRIB)
-        states = residual(states, attended, f"{layer}.attention.output")
-        widened = graph.add("Gelu", graph.linear(states, *weights(f"{layer}.intermediate.dense")), domain=_CONTRIB)
-        states = residual(states, widened, f"{layer}.output")
-
-    shape = ["sequences", "tokens", config["hidden_size"]]
-    given, returned = ([helper.make_tensor_value_info(name, TensorProto.FLOAT, shape)] for name in ("embedded", states))
-    return helper.make_model(
-        helper.make_graph(graph.nodes, "bert", given, returned, graph.constants),
-        opset_imports=[helper.make_opsetid("", 20), helper.make_opsetid(_CONTRIB, 1)],
-        ir_version=10,
-    ).SerializeToString()

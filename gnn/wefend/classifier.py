@@ -41,7 +41,8 @@ class Examples:
     def folds(self, count: int, seed: int) -> np.ndarray:
         """A fold for each example, with the classes spread evenly."""
         shuffled = np.random.default_rng(seed).permutation(len(self))
-        return np.argsort(shuffled[np.argsort(self.targets[shuffled] > 0.5, kind="stable")]) % count
+        by_class = shuffled[np.argsort(self.targets[shuffled] > 0.5, kind="stable")]
+        return np.argsort(by_class) % count
 
 
 @dataclass(frozen=True)

@@ -35,23 +35,27 @@ _WORD_KINDS = {
     "money": ("money|pay|price|dollars?|free", "钱|元|价|免费"),
     "time": ("now|today|yesterday|tomorrow|just", "今|昨|明天|刚|现在"),
 }
-_MARKS: tuple[str, ...] = (
-    r"\w+",
-    r"\p{L}",
-    r"\p{Lu}",
-    r"\d",
-    r"\p{So}",
-    "[!\uff01]",
-    "[?\uff1f]",
-    "[,\uff0c]",
-    "[.\u3002]",
-    "#",
-    "@",
-)
-_MARKS += ("[:\uff1a]", '["\u201c\u201d]', r"\p{Ps}", r"\.\.\.|\u2026", "URL")
+_MARKS = {
+    "word": r"\w+",
+    "letter": r"\p{L}",
+    "capital": r"\p{Lu}",
+    "digit": r"\d",
+    "symbol": r"\p{So}",
+    "exclamation": "[!\uff01]",
+    "question": "[?\uff1f]",
+    "comma": "[,\uff0c]",
+    "full stop": "[.\u3002]",
+    "hashtag": "#",
+    "mention": "@",
+    "colon": "[:\uff1a]",
+    "quotation": '["\u201c\u201d]',
+    "bracket": r"\p{Ps}",
+    "ellipsis": r"\.\.\.|\u2026",
+    "link": "URL",
+}
 _PATTERNS = [
     *(regex.compile(rf"(?i)\b(?:{english})\b|{chinese}") for english, chinese in _WORD_KINDS.values()),
-    *map(regex.compile, _MARKS),
+    *map(regex.compile, _MARKS.values()),
 ]
 _TREES, _DEPTH = 100, 12
 
@@ -71,7 +75,8 @@ class CountClassifier(Classifier):
         examples, weights = course.weighted(self.settings)
         weights = np.append(weights * (1 - examples.targets), weights * examples.targets)
         used = weights > 0
-        features, truth = inputs[np.tile(examples.rows, 2)[used]], np.repeat([0, 1], len(examples))[used]
+        features = inputs[np.tile(examples.rows, 2)[used]]
+        truth = np.repeat([0, 1], len(examples))[used]
         if self.kind == "forest":
             forest = RandomForestClassifier(_TREES, max_depth=_DEPTH, min_samples_leaf=2, random_state=self.seed)
             learned = forest_arrays(forest.fit(features, truth, weights[used]))

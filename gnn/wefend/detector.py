@@ -28,7 +28,9 @@ class WefendDetector:
     _classifier: Classifier
 
     def __init__(self, *, seed: int = 0, device: str = "auto", **settings: Any) -> None:
-        self.seed, self.device, self.chosen = seed, device, WefendSettings.of(settings)
+        self.seed = seed
+        self.device = device
+        self.chosen = WefendSettings.of(settings)
         self.weak_labels: pa.Table | None = None
         """Those of the last fit, as `label_pool` gives them. They are no part of the saved model."""
 
@@ -39,7 +41,8 @@ class WefendDetector:
         self, graph: Graph, labels: pa.Table, classes: Sequence[str], reports: pa.Table = NO_REPORTS
     ) -> dict[str, Any]:
         """`reports` has rows of `article` and `text`. The articles among them that have no label get a weak one."""
-        self.classes, corpus = list(classes), Corpus.of(graph, labels, list(classes), reports)
+        self.classes = list(classes)
+        corpus = Corpus.of(graph, labels, list(classes), reports)
         if self.chosen.supervision in ("labelled", "semi"):
             detector, measured = self.new_classifier(), {}
             inputs = corpus.read_by(detector)
@@ -48,7 +51,8 @@ class WefendDetector:
         else:
             detector, inputs, course, self.weak_labels = self._teach(corpus)
             kept = self.weak_labels["weak_kept"].to_numpy()
-            course, measured = narrowed(course, kept, self.chosen), {"weak_labels": len(kept), "kept": int(kept.sum())}
+            course = narrowed(course, kept, self.chosen)
+            measured = {"weak_labels": len(kept), "kept": int(kept.sum())}
         with step("Training the detector"):
             self._classifier = detector.fitted(inputs, course)
         return measured
@@ -61,7 +65,8 @@ class WefendDetector:
         return graph.replace(articles=graph.pull("articles", id=ids))
 
     def predict(self, graph: Graph, ids: pa.Array, *, embed: bool = False, explain: bool = False) -> Prediction:
-        texts, second = article_texts(graph, ids), np.zeros(len(ids))
+        texts = article_texts(graph, ids)
+        second = np.zeros(len(ids))
         for start in range(0, len(ids), _ARTICLES_AT_ONCE):
             rows = slice(start, start + _ARTICLES_AT_ONCE)
             second[rows] = self._classifier.probabilities(self._classifier.read(texts[rows], graph.cache_folder))
@@ -76,7 +81,8 @@ class WefendDetector:
         with reading_model("WeFEND", device):
             saved = json.loads(files["model.json"])
             detector = cls(device=device, **saved["settings"])
-            detector.classes, detector._classifier = saved["classes"], detector.new_classifier()
+            detector.classes = saved["classes"]
+            detector._classifier = detector.new_classifier()
             detector._classifier.restore(files)
         return detector
 
@@ -85,8 +91,10 @@ class WefendDetector:
 
     def _teach(self, corpus: Corpus) -> tuple[Classifier, Any, Course, pa.Table]:
         """The prepared detector, its inputs, a course with every weak label, and which of them to keep."""
-        probabilities, detector = annotate(corpus, self.new_classifier(of_reports=True)), self.new_classifier()
-        inputs, course = corpus.read_by(detector), weak_course(corpus, probabilities, self.chosen)
+        probabilities = annotate(corpus, self.new_classifier(of_reports=True))
+        detector = self.new_classifier()
+        inputs = corpus.read_by(detector)
+        course = weak_course(corpus, probabilities, self.chosen)
         kept = select(detector, inputs, course, probabilities)
         rows = pa.table({"id": corpus.ids.take(corpus.pool), "weak_probability": probabilities, "weak_kept": kept})
         return detector, inputs, course, rows

@@ -25,8 +25,11 @@ _REPORT_PENALTY = 0.3
 _MOST_TERMS = 100_000
 _MOST_TOKENS = 128
 _ANCHORS = 1_500
+_JITTER = 1e-2
+"""Equal texts would make the anchors' kernel singular without it."""
 _MEANING_WEIGHT, _MEANING_SHARPNESS = 0.5, 4.0
 _CALIBRATION_FOLDS = 5
+_TOLERANCE, _ROUGH_TOLERANCE = 1e-6, 1e-4
 
 
 class LinearClassifier(Classifier):
@@ -40,7 +43,8 @@ class LinearClassifier(Classifier):
         # Reports are many and short, and their characters would take long to add little.
         self._tfidf = Tfidf(characters=None if self.of_reports else (1, 3), max_features=_MOST_TERMS)
         self._tfidf.fit(map(_joined, texts))
-        self._text_model, self._arrays = self.settings.text_model if self.kind == "sentences" else "none", {}
+        self._text_model = self.settings.text_model if self.kind == "sentences" else "none"
+        self._arrays = {}
         if self._text_model == "auto":
             self._text_model = choose_model(chain.from_iterable(texts))
         if self._text_model != "none":
@@ -53,11 +57,11 @@ class LinearClassifier(Classifier):
         terms = self._tfidf.transform(map(_joined, texts))
         if self._text_model == "none":
             return Encodings(np.zeros((len(texts), 0), np.float32), terms)
-        vectors, anchors = self._encode(texts, cache_folder), self._arrays["anchors"]
+        vectors = self._encode(texts, cache_folder)
+        anchors = self._arrays["anchors"]
         if vectors.shape[1] != anchors.shape[1]:
             raise ModelError(f"The text model {self._text_model} has changed since training. Train again.")
-        # Equal texts make the anchors' kernel singular without the small ridge.
-        root = linalg.cholesky(_radial(anchors, anchors) + 1e-2 * np.eye(len(anchors), dtype=np.float32), lower=True)
+        root = linalg.cholesky(_radial(anchors, anchors) + _JITTER * np.eye(len(anchors), dtype=np.float32), lower=True)
         explicit = allocate((len(texts), len(anchors)), np.float32, cache_folder)
         for rows in blocks(explicit):
             likeness = _radial(unit_rows(vectors[rows] - self._arrays["centre"]), anchors)
@@ -71,10 +75,12 @@ class LinearClassifier(Classifier):
         The weak ones count in that too, as they alone tell the classes' shares in the latest period.
         """
         examples, weights = course.weighted(self.settings)
-        folds, penalty = examples.folds(_CALIBRATION_FOLDS, self.seed), _REPORT_PENALTY if self.of_reports else PENALTY
-        seen, held_out = inputs[examples.rows], np.zeros(len(examples))
+        folds = examples.folds(_CALIBRATION_FOLDS, self.seed)
+        penalty = _REPORT_PENALTY if self.of_reports else PENALTY
+        seen = inputs[examples.rows]
+        held_out = np.zeros(len(examples))
         for fold in range(_CALIBRATION_FOLDS):
-            solved = ridge(seen, examples, weights * (folds != fold), penalty, 1e-2)
+            solved = ridge(seen, examples, weights * (folds != fold), penalty, _ROUGH_TOLERANCE)
             held_out[folds == fold] = _apply(seen[np.flatnonzero(folds == fold)], solved)
         fitted = copy(self)
         fitted._arrays = self._arrays | {
@@ -98,7 +104,8 @@ class LinearClassifier(Classifier):
         return {"tfidf.json": self._tfidf.save(), "encoder.txt": self._text_model.encode(), "ridge.safetensors": arrays}
 
     def restore(self, files: Mapping[str, bytes]) -> None:
-        self._tfidf, self._text_model = Tfidf.load(files["tfidf.json"]), files["encoder.txt"].decode()
+        self._tfidf = Tfidf.load(files["tfidf.json"])
+        self._text_model = files["encoder.txt"].decode()
         self._arrays = safetensors.numpy.load(files["ridge.safetensors"])
 
     def _encode(self, texts: TextSets, cache_folder: Path | None) -> np.ndarray:
@@ -110,7 +117,7 @@ class LinearClassifier(Classifier):
 
 
 def ridge(
-    seen: Encodings, examples: Examples, weights: np.ndarray, penalty: float, tolerance: float = 1e-4
+    seen: Encodings, examples: Examples, weights: np.ndarray, penalty: float, tolerance: float = _TOLERANCE
 ) -> np.ndarray:
     """The weights of the vectors, the terms and a constant that regress on -1 and 1, in time linear in the rows."""
     scale, terms = np.sqrt(weights), seen.terms.T
@@ -121,7 +128,7 @@ def ridge(
 
     shape = (len(seen), seen.vectors.shape[1] + seen.terms.shape[1] + 1)
     design = LinearOperator(shape, lambda solution: scale * _apply(seen, solution), back, dtype=float)
-    return lsqr(design, scale * (2 * examples.targets - 1), penalty**0.5, tolerance / 100, tolerance / 100)[0]
+    return lsqr(design, scale * (2 * examples.targets - 1), damp=penalty**0.5, atol=tolerance, btol=tolerance)[0]
 
 
 def platt(scores: np.ndarray, targets: np.ndarray) -> np.ndarray:

@@ -57,7 +57,8 @@ class NeuralClassifier(Classifier):
 
     def prepare(self, texts: TextSets, cache_folder: Path | None) -> None:
         self._words = Tfidf(words=(1, 1), max_features=_MOST_WORDS).fit(chain.from_iterable(texts)).terms
-        known = read_word_vectors(Path(path), self._words) if (path := self.settings.word_vectors) else {}
+        path = self.settings.word_vectors
+        known = read_word_vectors(Path(path), self._words) if path else {}
         self._build(len(next(iter(known.values()))) if known else WORD_WIDTH)
         for place, vector in known.items():
             self._network.words.weight.data[_FIRST_WORD + place] = torch.from_numpy(vector)
@@ -81,11 +82,13 @@ class NeuralClassifier(Classifier):
             stopping = course.given.folds(_STOPPING_FOLDS, self.seed) == 0
             course = replace(course, given=course.given[~stopping], validation=course.given[stopping])
         examples, weights = course.weighted(settings)
-        weights, device = weights / weights.mean(), network.output.weight.device
+        weights = weights / weights.mean()
+        device = network.output.weight.device
 
         def losses(batch: np.ndarray, random: np.random.Generator) -> dict[str, Tensor]:
             logits = network(*inputs[examples.rows[batch]].tensors(device)).float()
-            terms = {"class": cross_entropy(logits, *map(logits.new_tensor, (examples.targets[batch], weights[batch])))}
+            targets = logits.new_tensor(examples.targets[batch])
+            terms = {"class": cross_entropy(logits, targets, weight=logits.new_tensor(weights[batch]))}
             if len(course.unlabelled):
                 unsure = network(*inputs[random.choice(course.unlabelled, len(batch))].tensors(device)).float()
                 terms["entropy"] = _ENTROPY_WEIGHT * cross_entropy(unsure, unsure.sigmoid())
@@ -116,7 +119,8 @@ class NeuralClassifier(Classifier):
         return {"words.json": json.dumps(self._words).encode(), "network.safetensors": weights}
 
     def restore(self, files: Mapping[str, bytes]) -> None:
-        self._words, weights = json.loads(files["words.json"]), from_bytes(files["network.safetensors"])
+        self._words = json.loads(files["words.json"])
+        weights = from_bytes(files["network.safetensors"])
         self._build(weights["words.weight"].shape[1])
         self._network.load_state_dict(weights)
 
@@ -135,7 +139,8 @@ class NeuralClassifier(Classifier):
     def _likelihood(self, inputs: Tokens, examples: Examples) -> float:
         """With the classes weighing the same."""
         truth = (examples.targets > 0.5).astype(int)
-        of_truth = np.abs(1 - truth - self.probabilities(inputs[examples.rows])).clip(1e-6)
+        second = self.probabilities(inputs[examples.rows])
+        of_truth = np.where(truth, second, 1 - second).clip(1e-6)
         return float(np.mean(balanced_weights(truth, 2)[truth] * np.log(of_truth)))
 
 

@@ -30,10 +30,13 @@ def select(detector: Classifier, inputs: Any, course: Course, probabilities: np.
 
 def most_confident(probabilities: np.ndarray, share: float) -> np.ndarray:
     """That share of each predicted class which lies furthest from one half."""
-    order, size = np.argsort(probabilities, kind="stable"), round(share * len(probabilities))
+    order = np.argsort(probabilities, kind="stable")
+    size = round(share * len(probabilities))
     low = round(size * (probabilities <= 0.5).mean())
+    high = size - low
     kept = np.zeros(len(order), bool)
-    kept[order[:low]] = kept[order[len(order) - size + low :]] = True
+    kept[order[:low]] = True
+    kept[order[len(order) - high :]] = True
     return kept
 
 
@@ -48,25 +51,35 @@ def reinforced(detector: Classifier, inputs: Any, course: Course, probabilities:
     that detector. Each fold takes that part in turn; only the first does where the encodings depend on the labels.
     """
     settings, given, weak = detector.settings, course.given, course.weak
-    random, folds = np.random.default_rng(detector.seed), given.folds(_REWARD_FOLDS, detector.seed)
-    parts = [folds == fold for fold in range(1 if detector.learns_encodings else _REWARD_FOLDS)]
-    drawn, judges = random.permutation(len(weak))[:_MOST_CANDIDATES], random.permutation(len(given))[:_MOST_GIVEN]
-    sample, pool = inputs[np.append(weak.rows[drawn], given.rows[judges])], inputs[weak.rows]
-    models, trials, kept = [detector] * len(parts), list[Trials](), np.zeros(len(weak), bool)
+    random = np.random.default_rng(detector.seed)
+    folds = given.folds(_REWARD_FOLDS, detector.seed)
+    held_out = [folds == fold for fold in range(1 if detector.learns_encodings else _REWARD_FOLDS)]
+    drawn = random.permutation(len(weak))[:_MOST_CANDIDATES]
+    judges = random.permutation(len(given))[:_MOST_GIVEN]
+    sample = inputs[np.append(weak.rows[drawn], given.rows[judges])]
+    pool = inputs[weak.rows]
+
     selector = Selector(settings, detector.seed)
+    models = [detector] * len(held_out)
+    trials: list[Trials] = []
+    kept = np.zeros(len(weak), bool)
     for _ in range(settings.rounds):
-        added = weak[kept]
-        lessons = (replace(course, given=given[~part], weak=added) for part in parts)
+        lessons = (replace(course, given=given[~part], weak=weak[kept]) for part in held_out)
         models = [model.fitted(inputs, lesson) for model, lesson in zip(models, lessons, strict=True)]
         products = models[0].encodings(sample).products()
-        trials = trials or [
-            Trials.around(products, model.scores(sample), weak[drawn], given[judges], part[judges], settings)
-            for model, part in zip(models, parts, strict=True)
-        ]
-        opinions, alike = np.array([model.probabilities(pool) for model in models]), cosines(products)
+        if not trials:
+            # Every round's rewards are gains over the first detectors, which had no weak label.
+            trials = [
+                Trials.around(products, model.scores(sample), weak[drawn], given[judges], part[judges], settings)
+                for model, part in zip(models, held_out, strict=True)
+            ]
+        opinions = np.array([model.probabilities(pool) for model in models])
+        alike = cosines(products)
         candidates = [Candidates(probabilities[drawn], opinion[drawn], alike) for opinion in opinions]
         selector.learn(list(zip(candidates, trials, strict=True)), int(random.integers(1 << 32)))
-        encodings, opinion = models[0].encodings(pool), opinions.mean(axis=0)
+
+        encodings = models[0].encodings(pool)
+        opinion = opinions.mean(axis=0)
         for bag in shuffled_batches(np.arange(len(weak)), settings.bag_size, random):
             kept[bag] = selector.keep(Candidates(probabilities[bag], opinion[bag], cosines(encodings[bag].products())))
     return kept

@@ -50,8 +50,11 @@ def play(policy: nn.Module, bag: Candidates, chances: np.ndarray, prior: float) 
     states = np.zeros((size, plays, 2 * _DESCRIPTORS), np.float32)
     fixed = np.column_stack([bag.annotator, bag.detector, np.zeros(size), bag.annotator > 0.5])
     states[:, :, :_DESCRIPTORS] = 2 * fixed[:, None] - 1
-    thresholds, kept = (special.logit(chances) - prior * bag.support()).T, np.zeros((size, plays), bool)
-    nearest, totals, counts = np.zeros((plays, size)), np.zeros((plays, _DESCRIPTORS)), np.zeros((plays, 1))
+    thresholds = (special.logit(chances) - prior * bag.support()).T
+    kept = np.zeros((size, plays), bool)
+    nearest = np.zeros((plays, size))
+    totals = np.zeros((plays, _DESCRIPTORS))
+    counts = np.zeros((plays, 1))
     for place, state in enumerate(states):
         state[:, _SIMILARITY] = 2 * nearest[:, place] - 1
         state[:, _DESCRIPTORS:] = totals / np.maximum(counts, 1)
@@ -98,7 +101,8 @@ class Selector:
     def _episode(
         self, number: int, games: Sequence[tuple[Candidates, Trials]], random: np.random.Generator
     ) -> dict[str, Tensor]:
-        settings, (candidates, trials) = self._settings, games[int(random.integers(len(games)))]
+        settings = self._settings
+        (candidates, trials) = games[int(random.integers(len(games)))]
         with torch.no_grad():
             for slow, live in zip(self.target.parameters(), self.policy.parameters(), strict=True):
                 slow.lerp_(live, settings.tau)

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from gnn.labels import article_positions, class_numbers
+from gnn.text.articles import TITLE_AND_TEXT
 from gnn.text.clean import clean, prose
 from gnn.wefend.classifier import Classifier, Course, Examples, TextSets
 from gnn.wefend.settings import COUNTERS, NETWORKS, WefendSettings
@@ -25,6 +26,7 @@ FEWEST_REPORTED = 5
 
 _ARTICLE_CHARACTERS = 600
 _LEAST_SURENESS = 0.4
+_GIVEN, _VALIDATION, _POOL = range(3)
 _CLASSES = {
     **dict.fromkeys(("sentences", "terms"), "gnn.wefend.linear:LinearClassifier"),
     **dict.fromkeys(NETWORKS, "gnn.wefend.neural:NeuralClassifier"),
@@ -42,8 +44,7 @@ def article_texts(graph: Graph, ids: pa.Array | pa.ChunkedArray) -> list[list[st
     """All that the detector reads of each article: its title and the opening of its text."""
     articles = graph["articles"].select(["id", "title", "text"])
     shown = sql(
-        f"""SELECT (CASE WHEN starts_with(text, title) THEN text ELSE concat_ws(' ', title, text) END)
-                   [:{_ARTICLE_CHARACTERS}] AS text FROM articles""",
+        f"SELECT {TITLE_AND_TEXT}[:{_ARTICLE_CHARACTERS}] AS text FROM articles",
         articles=articles.take(article_positions(ids, articles)),
     )
     return [[clean(text)] for text in shown["text"].to_pylist()]
@@ -75,22 +76,28 @@ class Corpus:
 
     @classmethod
     def of(cls, graph: Graph, labels: pa.Table, classes: list[str], reports: pa.Table) -> Self:
-        others = sql("SELECT DISTINCT article FROM r ANTI JOIN l ON article = id", r=reports, l=labels.select(["id"]))
+        others = sql(
+            "SELECT DISTINCT article FROM reports ANTI JOIN labels ON article = id",
+            reports=reports,
+            labels=labels.select(["id"]),
+        )
         ids = pa.array(labels["id"].to_pylist() + others["article"].to_pylist(), pa.string())
-        texts, said = article_texts(graph, ids), report_texts(reports, ids)
+        texts = article_texts(graph, ids)
+        said = report_texts(reports, ids)
         targets = np.append(class_numbers(labels, classes), np.zeros(len(others)))
-        part = np.repeat([0, 2], [len(labels), len(others)])
+        part = np.repeat([_GIVEN, _POOL], [len(labels), len(others)])
         if "validation" in labels.column_names:
-            part[: len(labels)] = labels["validation"].fill_null(False).to_numpy()
+            part[: len(labels)] = np.where(labels["validation"].fill_null(False).to_numpy(), _VALIDATION, _GIVEN)
         order = np.array(sorted(range(len(ids)), key=lambda row: (part[row], texts[row], said[row], targets[row])))
-        everyone, part = Examples(np.arange(len(ids)), targets[order]), part[order]
+        everyone = Examples(np.arange(len(ids)), targets[order])
+        part = part[order]
         return cls(
             ids.take(order),
             [texts[row] for row in order],
             [said[row] for row in order],
-            given=everyone[part == 0],
-            validation=everyone[part == 1],
-            pool=np.flatnonzero(part == 2),
+            given=everyone[part == _GIVEN],
+            validation=everyone[part == _VALIDATION],
+            pool=np.flatnonzero(part == _POOL),
             cache_folder=graph.cache_folder,
         )
 

@@ -41,17 +41,20 @@ class Trials:
     ) -> "Trials":
         """`products` and `scores` cover the candidates and then the given examples, of which some were `held_out`."""
         size = len(weak)
-        seen, others = size + np.flatnonzero(~held_out), np.append(np.arange(size), size + np.flatnonzero(held_out))
+        seen = size + np.flatnonzero(~held_out)
+        others = np.append(np.arange(size), size + np.flatnonzero(held_out))
         kernel = products + 1
         root = linalg.cholesky(kernel[np.ix_(seen, seen)] + PENALTY * np.eye(len(seen), dtype=kernel.dtype), lower=True)
         explained = linalg.solve_triangular(root, kernel[np.ix_(seen, others)], lower=True)
         covariance = kernel[others, :size] - explained.T @ explained[:, :size]
-        truth, noise = given.targets[held_out] > 0.5, PENALTY / (settings.weak_weight * weak.sureness())
+        truth = given.targets[held_out] > 0.5
+        noise = PENALTY / (settings.weak_weight * weak.sureness())
         return cls(scores[others], covariance, 2 * weak.targets - 1, truth, settings.reward, noise)
 
     def retrained(self, bag: np.ndarray, kept: np.ndarray) -> np.ndarray:
         """[plays, validation]: the scores after adding the candidates of `bag` that each row of `kept` marks."""
-        size, surprise = len(self.weak), self.weak[bag] - self.scores[bag]
+        size = len(self.weak)
+        surprise = self.weak[bag] - self.scores[bag]
         among = self.covariance[np.ix_(bag, bag)] + np.diag(self.noise[bag])
         coefficients = np.zeros(kept.shape)
         for play, chosen in enumerate(map(np.flatnonzero, kept)):

@@ -112,6 +112,15 @@ def test_each_switch_changes_the_model_and_survives_saving(part, world, quick_sc
     assert rumour(loaded, loaded.neighbourhood(graph, ids), ids) == pytest.approx(scores[:2], abs=1e-6)
 
 
+def test_without_the_graph_scoring_reads_only_the_stories(world, fill, store, monkeypatch):
+    detector = fitted(*world[:2], graph=False, epochs=1)
+    graph, _ = fill(store, ["zoo"])
+    read, tables = store.read, []
+    monkeypatch.setattr(store, "read", lambda table, *rest: tables.append(table) or read(table, *rest))
+    rumour(detector, detector.neighbourhood(graph, pa.array(["zoo1"])), ["zoo1"])
+    assert tables == ["articles"]
+
+
 def test_pictures_alone_can_decide_and_an_unreadable_one_counts_as_none(store, caplog):
     def picture(seed):
         noise = np.random.default_rng(seed).integers(0, 256, (3, 3, 3) if seed % 2 else (64, 64, 3), np.uint8)
