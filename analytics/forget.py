@@ -3,7 +3,6 @@
 import json
 import logging
 import re
-import shutil
 from collections.abc import Sequence
 from hashlib import sha256
 from pathlib import Path
@@ -14,7 +13,7 @@ import pyarrow.compute as pc
 
 from analytics.accounts.handles import accounts_named
 from analytics.redaction import any_of, blank, erase_copies, erase_mentions
-from gnn.arrays import default_folder
+from gnn.text.cache import shared_files
 from graphdb.arrow import joined
 from graphdb.errors import InputError, NotFoundError
 from graphdb.progress import step
@@ -81,8 +80,8 @@ def forget(store: Store, ids: Sequence[str]) -> pa.Table:
 def _remove_caches(journal: Path) -> None:
     """All that may hold a trace outside the store. The journal, which lies in the store's cache, goes last."""
     remove_abandoned_scratch()
-    # Stance keeps the vectors of every workspace's posts here, and nothing tells whose each one is.
-    shutil.rmtree(default_folder(), ignore_errors=True)
+    # Stance keeps the vectors of every workspace's posts in these, and nothing tells whose each one is.
+    remove_paths(shared_files())
     remove_paths(path for path in journal.parent.iterdir() if path != journal)
     remove_paths([journal])
 

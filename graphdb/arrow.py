@@ -1,5 +1,7 @@
 """Small operations on Arrow data that several layers need."""
 
+from itertools import chain
+
 import numpy as np
 import pyarrow as pa
 
@@ -16,9 +18,10 @@ def filtered(rows: pa.Table, keep: np.ndarray) -> pa.Table:
     return rows if keep.all() else rows.filter(keep)
 
 
-def joined(*columns: pa.ChunkedArray) -> pa.ChunkedArray:
+def joined(*columns: pa.Array | pa.ChunkedArray) -> pa.ChunkedArray:
     """Columns of text end to end, without a copy. There may be none."""
-    return pa.chunked_array([chunk for column in columns for chunk in column.chunks], pa.string())
+    pieces = (column.chunks if isinstance(column, pa.ChunkedArray) else [column] for column in columns)
+    return pa.chunked_array(list(chain.from_iterable(pieces)), pa.string())
 
 
 def to_stream(table: pa.Table) -> bytes:

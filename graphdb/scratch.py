@@ -48,4 +48,4 @@ def remove_paths(paths: Iterable[Path]) -> None:
         if path.is_dir():
             shutil.rmtree(path)
         else:
-            path.unlink()
+            path.unlink(missing_ok=True)

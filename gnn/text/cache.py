@@ -21,6 +21,7 @@ logger = logging.getLogger("newsgraph")
 ARITHMETIC_VERSION = 1
 """Part of every producer's name: raise it with any change that alters a vector."""
 
+_DIGEST_BYTES = 16
 _TEXTS_PER_CHUNK = 1_024
 _KEYS_PER_READ = 16_384
 _KEYS_PER_QUERY = 900
@@ -30,7 +31,12 @@ Compute = Callable[[list[str]], np.ndarray]
 
 
 def digest(text: str) -> bytes:
-    return blake2b(text.encode(), digest_size=16).digest()
+    return blake2b(text.encode(), digest_size=_DIGEST_BYTES).digest()
+
+
+def shared_files() -> list[Path]:
+    """The caches that belong to no workspace, with their journals. The folder may hold a user's own files too."""
+    return list(default_folder().glob("[0-9a-f]" * 2 * _DIGEST_BYTES + ".sqlite*"))
 
 
 class VectorCache:

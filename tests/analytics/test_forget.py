@@ -100,9 +100,11 @@ def test_the_vectors_that_stance_keeps_outside_the_workspace_go_too(store):
     load(store, users=[{"id": ID}])
     cache = VectorCache("an encoder")
     cache.through([CLAIM], lambda texts: np.ones((len(texts), 2)), "Encoding")
+    (unrelated := cache.path.with_name("mine.sqlite")).touch()
     assert cache.path.exists()
     forget(store, [ID])
     assert not cache.path.exists()
+    assert unrelated.exists()
 
 
 def test_an_interrupted_call_is_finished_by_the_next(store, monkeypatch):
