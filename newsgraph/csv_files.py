@@ -7,6 +7,7 @@ from pathlib import Path
 import duckdb
 import pyarrow as pa
 
+from graphdb.interrupts import interruptible
 from graphdb.sql import connect
 
 _FORMULA_START = r"^(\s*[=+\-@]|[\t\r])"
@@ -21,7 +22,7 @@ def write_csv(rows: pa.Table, path: Path, separator: str = ",") -> None:
         return
     header = ", ".join(_cell(name, pa.string()) for name in numbers)
     cells = ", ".join(map(_cell, numbers, rows.schema.types))
-    with connect() as connection:
+    with connect() as connection, interruptible(connection):
         connection.register("header", pa.table([[name] for name in rows.column_names], numbers))
         connection.register("rows", rows.rename_columns(numbers))
         try:
