@@ -8,20 +8,22 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from sklearn.metrics import roc_curve
 
+from analytics.destinations import check_file, replacing
 from analytics.evaluation.harness import Evaluation
 from analytics.evaluation.metrics import Scored, reliability
 from analytics.evaluation.protocol import is_part
-from graphdb.errors import InputError
 
 _FORMATS = (".png", ".svg", ".pdf")
 
 
 def check_plot_destination(path: Path) -> None:
     """Refuse a picture that cannot be written, before the work that it would show."""
-    if path.suffix.lower() not in _FORMATS:
-        raise InputError(f"Cannot tell the format of {path}. End its name with one of {', '.join(_FORMATS)}.")
-    if not path.parent.is_dir():
-        raise InputError(f"There is no folder {path.parent}. Create it, or write somewhere else.")
+    check_file(path, _FORMATS)
+
+
+def save_plot(figure: Figure, path: Path) -> None:
+    with replacing(path) as draft:
+        figure.savefig(draft, dpi=120)
 
 
 def plot_evaluation(evaluation: Evaluation, table: pa.Table, path: Path) -> None:
@@ -39,7 +41,7 @@ def plot_evaluation(evaluation: Evaluation, table: pa.Table, path: Path) -> None
     for axes in (roc, calibration):
         axes.plot([0, 1], [0, 1], color="grey", linestyle=":")
     calibration.legend()
-    figure.savefig(path, dpi=120)
+    save_plot(figure, path)
 
 
 def draw_intervals(axes: Axes, rows: list[dict], name: str, title: str) -> None:
@@ -58,5 +60,5 @@ def _curves(roc: Axes, calibration: Axes, name: str, scored: Scored) -> None:
     if 0 < truth.sum() < len(truth):
         roc.plot(*roc_curve(truth, scored.probabilities[:, columns].ravel())[:2])
     stated, happened, bins = reliability(scored.target, scored.probabilities)
-    filled = [bins == number for number in np.unique(bins)]
-    calibration.plot([stated[b].mean() for b in filled], [happened[b].mean() for b in filled], "o-", label=name)
+    means = [(stated[bins == number].mean(), happened[bins == number].mean()) for number in np.unique(bins)]
+    calibration.plot(*np.transpose(means), "o-", label=name)

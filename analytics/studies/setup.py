@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from analytics.detection.registry import new_detector
 from analytics.evaluation.harness import Trial
 from analytics.evaluation.metrics import Scored
-from analytics.evaluation.plots import check_plot_destination
+from analytics.evaluation.plots import check_plot_destination, save_plot
 from analytics.evaluation.protocol import Protocol
 from analytics.evaluation.splits import Fold
 from analytics.studies import STUDIES
@@ -76,7 +76,7 @@ def run_study(name: str, setup: Setup, plot: Path | None = None) -> pa.Table:
     if plot:
         figure = Figure(figsize=(9, 4.5), layout="constrained")
         finding.draw(figure)
-        figure.savefig(plot, dpi=120)
+        save_plot(figure, plot)
     return finding.table
 
 

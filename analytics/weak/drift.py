@@ -11,6 +11,7 @@ import pyarrow as pa
 from analytics.detection.registry import new_detector
 from analytics.evaluation.harness import Trial
 from analytics.evaluation.metrics import Scored
+from analytics.evaluation.plots import save_plot
 from analytics.evaluation.protocol import Protocol
 from analytics.evaluation.splits import Fold
 from analytics.weak.drift_plot import PERIODS, draw_drift
@@ -85,7 +86,7 @@ def drift_study(
     if plot:
         encodings = {model: results[0][model].encodings for model in MODELS}
         labels = trial.items["label"].to_numpy()[samples[0].tested]
-        draw_drift(encodings, labels, trial.task.classes, rows, protocol.seed).savefig(plot, dpi=120)
+        save_plot(draw_drift(encodings, labels, trial.task.classes, rows, protocol.seed), plot)
     return pa.Table.from_pylist(rows)
 
 

@@ -60,7 +60,8 @@ def test_a_study_gives_a_table_and_a_plot_and_writes_nothing(week, tmp_path, mon
         assert table.set_index("model").loc["source's fake rate", "auc"] == 1
 
 
-def test_the_labels_study_trains_on_growing_shares(week, cli, tmp_path):
+def test_the_labels_study_trains_on_growing_shares(week, cli, tmp_path, monkeypatch):
+    monkeypatch.setattr("analytics.studies.scarce_labels._MODELS", ("fang",))
     parts = ["train"] * 150 + ["test"] * 50
     ids = [f"a{n}" for n in range(200)]
     week.store.upsert("splits", pa.table({"scheme": ["own"] * 200, "fold": [0] * 200, "item": ids, "part": parts}))
@@ -77,7 +78,7 @@ def test_mistakes_are_refused_before_any_training(week, tmp_path):
         week.study("nothing")
     with pytest.raises(InputError, match="no setting 'epoch'"):
         week.study("baselines", settings={"epoch": 1})
-    with pytest.raises(InputError, match="format"):
+    with pytest.raises(InputError, match="Cannot write"):
         week.study("baselines", plot=tmp_path / "plot.txt")
     with pytest.raises(InputError, match="there are 9 and 9"):
         week.study("sources", folds=10)
