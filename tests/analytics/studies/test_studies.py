@@ -7,9 +7,11 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from analytics.evaluation.metrics import Scored
+from analytics.evaluation.protocol import Protocol
 from analytics.studies.attention import by_window
 from analytics.studies.comparisons import compare
 from analytics.studies.embeddings import cluster_figures
+from analytics.studies.setup import Setup
 from graphdb.errors import InputError, NotFoundError
 from newsgraph import Workspace
 
@@ -40,7 +42,7 @@ def week(tmp_path_factory):
 @pytest.mark.parametrize(
     ("name", "rows"), [("baselines", 6), ("ablations", 6), ("attention", 8), ("embeddings", 2), ("sources", 4)]
 )
-def test_a_study_gives_a_table_and_a_plot_and_writes_nothing(week, tmp_path, monkeypatch, name, rows):
+def test_a_study_gives_a_table_and_a_plot_and_writes_nothing(week, tmp_path, name, rows):
     version = week.store.state().version
     table = week.study(name, folds=2, settings=QUICK, plot=tmp_path / "study.png")
     assert len(table) == rows
@@ -52,12 +54,23 @@ def test_a_study_gives_a_table_and_a_plot_and_writes_nothing(week, tmp_path, mon
             ["fake", "0-12 h"],
             ["real", "12-36 h"],
         ]
-    elif name == "embeddings":
-        read = week.store.read
-        monkeypatch.setattr(week.store, "read", lambda *arguments: read(*arguments)[::-1])
-        pd.testing.assert_frame_equal(week.study(name, folds=2, settings=QUICK), table, check_exact=True)
     elif name in ("baselines", "sources"):
         assert table.set_index("model").loc["source's fake rate", "auc"] == 1
+
+
+def test_the_order_of_a_stores_rows_changes_no_bit_of_the_vectors(week, monkeypatch):
+    def vectors():
+        trial = Setup(week.store, Protocol(folds=2), QUICK, "cpu").trial()
+        prediction = trial.fitted(trial.folds[0], "fang", QUICK, "cpu").predict(trial.graph, trial.ids([0]), embed=True)
+        return prediction.embeddings["articles"].sort_by("id")
+
+    def shuffled(*arguments):
+        rows = read(*arguments)
+        return rows.take(np.random.default_rng(0).permutation(len(rows)))
+
+    read, expected = week.store.read, vectors()
+    monkeypatch.setattr(week.store, "read", shuffled)
+    assert vectors() == expected
 
 
 def test_the_labels_study_trains_on_growing_shares(week, cli, tmp_path, monkeypatch):
