@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import time
+from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 from multiprocessing import Pipe
@@ -54,6 +55,9 @@ class CypherRunner:
                 self._idle.append(worker)
         if "error" in reply:
             raise QueryError(_explain(reply["error"]))
+        if repeated := [name for name, count in Counter(table.column_names).items() if count > 1]:
+            # Neo4j refuses this too. In a DataFrame's records, one would hide the other.
+            raise QueryError(f"The query returns two columns named '{repeated[0]}'. Rename one with AS.")
         return table
 
     def close(self) -> None:

@@ -10,6 +10,7 @@ from analytics.detection.blend.audience import Audience
 from analytics.detection.blend.measures import Measures
 from analytics.detection.blend.reactions import Reactions
 from analytics.detection.blend.retellings import number_stretches
+from gnn.text.articles import TITLE_AND_TEXT
 from graphdb.graph import Graph
 from graphdb.places import place_among
 from graphdb.sql import sql
@@ -26,8 +27,7 @@ def describe(articles: pa.Table) -> pa.Table:
                     CASE WHEN len(string_split(shown, ' ')) < {_FEWEST_TITLE_WORDS}
                          THEN trim(shown || ' ' || slug) ELSE shown END AS headline
              FROM (SELECT *,
-                       trim((CASE WHEN starts_with(text, title) THEN text ELSE concat_ws(' ', title, text) END)
-                            [:{_MOST_CHARACTERS}]) AS shown,
+                       trim({TITLE_AND_TEXT}[:{_MOST_CHARACTERS}]) AS shown,
                        regexp_extract(lower(coalesce(url, '')), '^(?:\w+://)?([^/?#]{{0,100}})', 1) AS host,
                        regexp_extract(lower(coalesce(url, '')), '^(?:\w+://)?[^/?#]*([^?#]{{0,300}})', 1) AS path,
                        array_to_string(regexp_extract_all(replace(path, '_', '-'), '\b\pL+\b'), ' ') AS slug

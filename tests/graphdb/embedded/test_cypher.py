@@ -64,6 +64,11 @@ def test_any_text_in_a_string_stays_text(small, words):
     assert small.cypher(f"RETURN '{literal}' AS t // LOAD FROM;")["t"].to_pylist() == [text]
 
 
+def test_two_columns_of_one_name_are_refused(small):
+    with pytest.raises(QueryError, match="two columns named 'a'"):
+        small.cypher("RETURN 1 AS a, 2 AS a")
+
+
 def test_files_stay_out_of_reach_behind_the_guard(small, tmp_path, monkeypatch):
     monkeypatch.setattr(guard, "check", lambda *_: None)
     (file := tmp_path / "notes.csv").write_text("private\n")
