@@ -15,6 +15,8 @@ _UNDECLARED_IDS = {"post_id": "posts", "key": "posts", "cluster": "clusters"}
 _PLAIN_TEXT = {"verdict", "value", "event", "predicted_rumour_class", "kinds"}
 # A linked story is an outlet's publication. A claim's words are some account's post.
 _KEPT_WHEN_PUBLISHED = {"url", "title"}
+# Any site may be a server of Mastodon or the like, whose addresses spell out an account.
+_PERSONAL_PAGE = r"^\w+://[^/]+/(@|users?/|u/|profile/)"
 _FINGERPRINTS = {("users", "created_at"), ("users", "followers"), ("posts", "stance_basis")}
 
 
@@ -38,7 +40,7 @@ def _safe_value(table: Table, column: Column) -> str | None:
     if holds in _PREFIXES:
         return f"'{_PREFIXES[holds]}-' || sha256($key || '{holds}' || {name})[:20]"
     if table.name == "articles" and column.name in _KEPT_WHEN_PUBLISHED:
-        return f"CASE WHEN url IS NOT NULL AND source IS NOT NULL THEN {name} END"
+        return f"CASE WHEN source IS NOT NULL AND NOT regexp_matches(url, '{_PERSONAL_PAGE}') THEN {name} END"
     if column.type == "vector" or (table.name, column.name) in _FINGERPRINTS:
         return None
     is_free_text = column.type in ("text", "texts") and not column.choices and column.name not in _PLAIN_TEXT
