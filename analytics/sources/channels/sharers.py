@@ -2,7 +2,9 @@
 
 from weakref import WeakKeyDictionary
 
+import numpy as np
 import pyarrow as pa
+from scipy import sparse
 
 from graphdb.graph import Graph
 from graphdb.sql import sql
@@ -26,22 +28,34 @@ def common_sharers(graph: Graph) -> pa.Table:
 
 def _nearest(graph: Graph) -> pa.Table:
     published = graph.select("articles", ["id", "source"]).drop_null()
-    return sql(
-        """WITH readers AS (
-               SELECT "user", source FROM engagements JOIN published ON article = id
-               WHERE stance IS DISTINCT FROM 'deny'
-               UNION SELECT "user", target FROM source_follows),
-           spans AS (SELECT "user", count(*) AS span FROM readers GROUP BY ALL HAVING span > 1),
-           narrow AS (FROM spans QUALIFY sum(span * span) OVER (ORDER BY span) <= $pairs),
-           kept AS (FROM readers SEMI JOIN narrow USING ("user")),
-           sizes AS (SELECT source, count(*) AS size FROM readers GROUP BY ALL),
-           pairs AS (SELECT a.source, b.source AS target, count(*) AS common
-                     FROM kept a JOIN kept b ON a."user" = b."user" AND a.source <> b.source GROUP BY ALL)
-           SELECT pairs.source, target, common / sqrt(a.size * b.size) AS weight
-           FROM pairs JOIN sizes a ON pairs.source = a.source JOIN sizes b ON target = b.source
-           QUALIFY rank() OVER (PARTITION BY pairs.source ORDER BY weight DESC) <= $peers""",
-        {"pairs": _MOST_PAIRS, "peers": _PEERS},
+    engagements = graph.select("engagements", ["user", "article", "stance"], article=published["id"])
+    readers = sql(
+        """SELECT "user", source FROM engagements JOIN published ON article = id WHERE stance IS DISTINCT FROM 'deny'
+           UNION ALL SELECT "user", target FROM source_follows""",
         published=published,
-        engagements=graph.select("engagements", ["user", "article", "stance"], article=published["id"]),
+        engagements=engagements,
         source_follows=graph["source_follows"],
     )
+    users, outlets = (readers[name].combine_chunks().dictionary_encode() for name in ("user", "source"))
+    ends = users.indices.to_numpy(), outlets.indices.to_numpy()
+    reads = sparse.csr_array((np.ones(len(readers), bool), ends), (len(users.dictionary), len(outlets.dictionary)))
+    reads = reads.astype(np.int32)
+    narrow = reads[_narrow(np.diff(reads.indptr))]
+    common = (narrow.T @ narrow).tocoo()
+    sizes = reads.sum(axis=0, dtype=np.int64)
+    cosines = common.data / np.sqrt(sizes[common.row] * sizes[common.col])
+    nearest = sql(
+        "FROM pairs WHERE source <> target QUALIFY rank() OVER (PARTITION BY source ORDER BY weight DESC) <= $peers",
+        {"peers": _PEERS},
+        pairs=pa.table({"source": common.row, "target": common.col, "weight": cosines}),
+    )
+    names = {end: outlets.dictionary.take(nearest[end]) for end in ("source", "target")}
+    return pa.table(names | {"weight": nearest["weight"]})
+
+
+def _narrow(spans: np.ndarray) -> np.ndarray:
+    """The accounts that read several outlets, up to the widest span at which their pairs are few enough."""
+    accounts = np.bincount(spans, minlength=2)
+    accounts[:2] = 0
+    pairs_up_to = np.cumsum(accounts * np.arange(len(accounts)) ** 2)
+    return np.flatnonzero((spans > 1) & (pairs_up_to[spans] <= _MOST_PAIRS))

@@ -127,3 +127,11 @@ def test_sharers_link_outlets_and_stances_average_over_articles(store, put):
     pairs = {(row["source"], row["target"]): row["weight"] for row in common_sharers(Graph(store)).to_pylist()}
     assert pairs == pytest.approx({("a", "b"): 0.5**0.5, ("b", "a"): 0.5**0.5})
     assert reader(store, "a", "b").read("graph.stances").vectors.tolist() == [[0, 0.25, 0, 0, 0.75]]
+
+
+def test_the_accounts_that_span_most_outlets_are_dropped_first(store, put, monkeypatch):
+    follows = {"narrow": "ab", "wide": "abc"}
+    put(store, "source_follows", [{"user": user, "target": id} for user, ids in follows.items() for id in ids])
+    monkeypatch.setattr("analytics.sources.channels.sharers._MOST_PAIRS", 2**2 + 3**2 - 1)
+    pairs = {(row["source"], row["target"]): row["weight"] for row in common_sharers(Graph(store)).to_pylist()}
+    assert pairs == {("a", "b"): 0.5, ("b", "a"): 0.5}
