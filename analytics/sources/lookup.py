@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from graphdb.store import Store
+from ingest.labels.sections import enclosing_places
 from ingest.urls import canonical_url, source_of
 
 
@@ -30,9 +31,5 @@ def _places(entry: str) -> Iterator[str]:
     yield address
     if outlet is None:
         return
-    path = address.partition("?")[0].split("/")
-    labels = path[0].split(".")
-    folders = ["/".join(path[:end]) for end in range(len(path), 1, -1)]
-    domains = [".".join(labels[start:]) for start in range(len(labels))]
-    yield from (place for place in folders + domains if outlet in place)
+    yield from (place for place in enclosing_places(address.partition("?")[0]) if outlet in place)
     yield outlet

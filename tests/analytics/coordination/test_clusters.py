@@ -4,7 +4,7 @@ import random
 import pytest
 
 from analytics.coordination.clusters import find_clusters
-from analytics.coordination.listing import rank_clusters
+from analytics.coordination.listing import rank_clusters, refresh_clusters
 from analytics.detection.explanation import explain
 from analytics.evaluation.cuts import until
 from benchmarks.planted import Ring, Week
@@ -47,12 +47,11 @@ def test_planted_rings_are_found_whole_and_nothing_else(planted):
 
 
 def test_the_order_of_rows_does_not_matter(planted):
-    graph = Graph(planted[0])
+    store, graph = planted[0], Graph(planted[0])
     reversed_graph = graph.replace(**{name: graph[name][::-1] for name in ("posts", "users", "about", "articles")})
-    results = find_clusters(graph), find_clusters(reversed_graph)
-    for name in results[0]:
-        first, second = (sorted(map(str, tables[name].to_pylist())) for tables in results)
-        assert first == second
+    refresh_clusters(store)
+    for name, rows in find_clusters(reversed_graph).items():
+        assert sorted(map(str, rows.to_pylist())) == sorted(map(str, store.read(name).to_pylist()))
 
 
 def test_communities_fans_and_breaking_news_are_no_rings(store, tmp_path):

@@ -59,6 +59,9 @@ def test_fine_tuning_never_sees_or_describes_a_tested_outlet(store, put, monkeyp
 def test_article_results_are_channels_but_never_carry_a_tested_outlets_labels(workspace, tmp_path, put):
     store = workspace.store
     workspace.ingest(write_sample(tmp_path / "week", stories=80, seed=0))
+    # Without leanings, no second model is fitted and no text is encoded.
+    outlets = store.read("sources", ["id"])
+    store.upsert("sources", outlets.append_column("bias", pa.nulls(len(outlets))), overwrite=True)
     workspace.train("fang", settings={"text_model": "none", "epochs": 1})
     workspace.train(task="factuality", settings={"channels": "graph"})
     workspace.sources()
@@ -74,9 +77,6 @@ def test_article_results_are_channels_but_never_carry_a_tested_outlets_labels(wo
         return np.sort(findings_for(lesson, SourceDetector(device="cpu"))["findings"].scores["fake_probability"])
 
     before, own = scores(), articles[articles["source"] == tested]
-    put(
-        store,
-        "articles",
-        [{"id": row.id, "label": "real" if row.label == "fake" else "fake"} for row in own.itertuples()],
-    )
+    flipped = [{"id": row.id, "label": "real" if row.label == "fake" else "fake"} for row in own.itertuples()]
+    put(store, "articles", flipped)
     assert scores() == pytest.approx(before, abs=1e-4)
