@@ -9,12 +9,13 @@ import pyarrow.compute as pc
 
 from analytics.detection.task import Task, column_labels
 from gnn.detector import Prediction
+from gnn.text.articles import TITLE_AND_TEXT
 from graphdb.graph import Graph
 from graphdb.schema import VERACITIES
 from graphdb.sql import sql
 from graphdb.store import Store
 
-CONFIDENT = 0.7
+_CONFIDENT = 0.7
 """The probability from which a verdict names a class."""
 
 RUMOUR_CLASSES = ("non-rumour", "true", "false", "unverified")
@@ -22,8 +23,7 @@ RUMOUR_CLASSES = ("non-rumour", "true", "false", "unverified")
 
 def _articles(graph: Graph) -> pa.Table:
     return sql(
-        """SELECT id, CASE WHEN starts_with(text, title) THEN text ELSE concat_ws(' ', title, text) END AS text,
-                  source, event, published_at AS time FROM articles""",
+        f"SELECT id, {TITLE_AND_TEXT} AS text, source, event, published_at AS time FROM articles",
         articles=graph["articles"],
     )
 
@@ -39,7 +39,7 @@ def _has_evidence(graph: Graph, ids: pa.Array) -> np.ndarray:
 def _fake_results(graph: Graph, ids: pa.Array, prediction: Prediction) -> pa.Table:
     fake, known = prediction.probabilities[:, 1].astype(float), _has_evidence(graph, ids)
     verdict = np.select(
-        [known & (fake >= CONFIDENT), known & (fake <= 1 - CONFIDENT)],
+        [known & (fake >= _CONFIDENT), known & (fake <= 1 - _CONFIDENT)],
         ["likely fake", "likely real"],
         "not enough evidence",
     )

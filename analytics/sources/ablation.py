@@ -44,7 +44,7 @@ def ablate(trial: Trial, settings: Mapping[str, Any] | None, device: str) -> dic
 
 def _parts(detector: SourceDetector) -> dict[str, Combination]:
     names, combine = tuple(detector.model.kernels), detector.workshop.combine
-    parts = {}
+    parts: dict[str, Combination] = {}
     for title, some in _subsets(names).items():
         parts |= {f"{strategy}: {title}": combine(some, strategy) for strategy in STRATEGIES}
     return parts | {f"channel: {name}": combine((name,), "ensemble") for name in names}
