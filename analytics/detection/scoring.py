@@ -8,7 +8,7 @@ import pyarrow as pa
 from analytics.detection.fitting import missing_labels
 from analytics.detection.registry import ARTICLE_TASKS, find_task
 from analytics.detection.task import Task
-from analytics.detection.training import labels_digest, leading_run, load_detector, train, trained_run
+from analytics.detection.training import labels_digest, leading_run, load_detector, model_settings, train, trained_run
 from analytics.verdicts import apply_queued_verdicts
 from gnn.ranks.jobs import leading, share_out
 from graphdb.errors import InputError, NotFoundError
@@ -100,7 +100,7 @@ def refresh(store: Store, task: str = "fake", *, device: str = "auto") -> str | 
         train(store, task=task, device=device)
     elif not problem and trained.metrics.get("labels_digest") != labels_digest(labels):
         log.info("The labels have changed, so %s is trained again for the task %s.", trained.model, task)
-        settings = {name: value for name, value in trained.settings.items() if name not in ("seed", "device", "task")}
+        settings = model_settings(trained)
         train(store, task=task, model=trained.model, settings=settings, seed=trained.settings["seed"], device=device)
     release_memory()
     score(store, task=task, device=device)

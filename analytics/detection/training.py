@@ -47,6 +47,11 @@ def train(
     return run
 
 
+def model_settings(trained: Run) -> dict[str, Any]:
+    """The `settings` with which to train this run's model again."""
+    return {name: value for name, value in trained.settings.items() if name not in ("seed", "device", "task")}
+
+
 def labels_digest(labels: pa.Table) -> str:
     """A fingerprint that tells whether a model has seen just these labels."""
     return sha256(json.dumps(labels.sort_by("id").to_pydict()).encode()).hexdigest()[:16]

@@ -7,6 +7,7 @@ import pyarrow as pa
 from analytics.contenders import only
 from analytics.detection.article_tasks import FAKE
 from analytics.detection.fitting import Lesson, fit, missing_labels
+from analytics.detection.training import model_settings
 from analytics.sources.channels.reception import ARTICLE_SCORES, EMBEDDING, Findings
 from analytics.sources.detector import SourceDetector
 from analytics.sources.settings import SourceSettings
@@ -56,8 +57,7 @@ def _without_held_out(lesson: Lesson, detector: SourceDetector) -> Findings | No
     if missing_labels(FAKE, labels):
         return None
     taught = Lesson(lesson.store, FAKE, lesson.graph, labels, tested["id"].combine_chunks(), lesson.cut)
-    settings = {name: value for name, value in trained.settings.items() if name not in ("seed", "device", "task")}
-    model, _ = fit(taught, trained.model, settings, seed=detector.chosen.seed, device=detector.device)
+    model, _ = fit(taught, trained.model, model_settings(trained), seed=detector.chosen.seed, device=detector.device)
     prediction = model.predict(lesson.graph, ids, embed=True)
     embeddings = sql(
         "FROM vectors WHERE id IN (SELECT source FROM articles)",

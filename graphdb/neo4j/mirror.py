@@ -94,7 +94,7 @@ class Mirror:
             self._keep(table, held)
 
     def _keep(self, table: Table, held: _Held) -> None:
-        if held.nbytes <= _most_bytes():
+        if held.nbytes + sum(other.nbytes for other in self._held.values()) <= _most_bytes():
             self._held[table.name] = held
 
 
@@ -113,5 +113,5 @@ def _applied(table: Table, rows: pa.Table, change: Change, written: pa.Table) ->
 
 @cache
 def _most_bytes() -> int:
-    """For each table."""
-    return int(psutil.virtual_memory().total) // 16
+    """For all tables together."""
+    return int(psutil.virtual_memory().total) // 4
