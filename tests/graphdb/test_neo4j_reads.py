@@ -7,8 +7,11 @@ import pytest
 from neo4j import ManagedTransaction
 
 from graphdb.locate import open_store
+from graphdb.neo4j.mirror import Mirror
 from graphdb.neo4j.pages import Pages
 from graphdb.runs import Run
+from graphdb.schema import TABLES
+from graphdb.state import State
 
 SIZE = 500
 
@@ -123,6 +126,20 @@ def test_the_mirror_follows_this_stores_writes(neo4j_store, store, scans):
         assert rows(neo4j_store, "posts", columns) == rows(store, "posts", columns)
     assert rows(neo4j_store, "posts", ["id"], {"text": ["edited"]}) == [repr({"id": "b"})]
     assert scans == [first, ["id", *later]]
+
+
+@pytest.mark.parametrize(("allowance", "reads"), [(25_000, 1), (15_000, 2)])
+def test_the_mirrored_tables_share_one_allowance(allowance, reads, monkeypatch):
+    mirror, fetched = Mirror(State()), []
+
+    def fetch(names):
+        fetched.append(names)
+        return pa.table({"id": ["a"], "text": ["x" * 10_000]})
+
+    monkeypatch.setattr("graphdb.neo4j.mirror._most_bytes", lambda: allowance)
+    for table in ("articles", "posts", "posts"):
+        assert len(mirror.read(TABLES[table], ["text"], 1, fetch)) == 1
+    assert len(fetched) == 1 + reads
 
 
 @pytest.mark.usefixtures("scans")
