@@ -1,7 +1,7 @@
 """A whole workspace from one store to another: the way to move it, and to back it up."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable
 
 import pyarrow as pa
 
@@ -44,15 +44,9 @@ def copy_store(source: Store, target: Store) -> dict[str, int]:
             return target.counts()
 
 
-def _parts(source: Store, table: Table, count: int) -> Iterator[pa.Table]:
-    """A large table comes in slices, so that only its keys are held whole."""
+def _parts(source: Store, table: Table, count: int) -> Iterable[pa.Table]:
     size = min(_PART_ROWS.get(column.type, _PART_ROWS["text"]) for column in table.columns)
-    if count <= size:
-        yield source.read(table.name)
-        return
-    keys = source.read(table.name, table.key)
-    for start in range(0, len(keys), size):
-        yield source.read(table.name, where=keys.slice(start, size))
+    return [source.read(table.name)] if count <= size else source.read_parts(table.name, size)
 
 
 def _description(source: Store, state: State) -> str:

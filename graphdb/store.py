@@ -160,6 +160,12 @@ class Store(ABC):
         """
         return TABLES[table].arrow_schema(columns).empty_table() if number else self.read(table, columns)
 
+    def read_parts(self, table: str, most_rows: int) -> Iterator[pa.Table]:
+        """Every row with all its columns, at most so many at a time. Hold `writing` meanwhile, so that none changes."""
+        keys = self.read(table, TABLES[table].key)
+        for start in range(0, len(keys), most_rows):
+            yield self.read(table, where=keys.slice(start, most_rows))
+
     def upsert(
         self,
         table: str,

@@ -1,9 +1,9 @@
 """Fetching the rows that a pattern binds to `x`, in transactions of a bounded size."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import pyarrow as pa
@@ -35,16 +35,17 @@ class Pages:
 
         The numbers of all those rows must differ by multiples of `step`.
         """
-        match, parameters = f"MATCH {layout.pattern(self.table)} WHERE {condition}", dict(parameters or {})
-        if (rows := self._fetch(match, parameters, MOST_ROWS)) is not None:
+        parameters = dict(parameters or {})
+        if (rows := self._fetch(self._match(condition), parameters, MOST_ROWS)) is not None:
             return rows
-        query = f"{match} RETURN id(x) / $_block AS block, min(id(x)), max(id(x))"
-        blocks = self.connection.fetch(query, parameters | {"_block": MOST_ROWS}, patient=self.patient)
-        seek = layout.by_number(self.table, "number")
-        in_range = f"UNWIND range($_first, $_last, $_step) AS number {seek} AND {condition}"
-        with ThreadPoolExecutor(_THREADS) as pool:
-            ranges = (parameters | {"_first": first, "_last": last, "_step": step} for _, first, last in blocks)
-            return pa.concat_tables(pool.map(lambda numbers: self._fetch(in_range, numbers), ranges))
+        return self._within(self._ranges(MOST_ROWS, condition, parameters), condition, parameters, step)
+
+    def parts(self, most_rows: int) -> Iterator[pa.Table]:
+        """Every row, at most so many at a time."""
+        width = min(most_rows, MOST_ROWS)
+        ranges, at_once = self._ranges(width, "true", {}), most_rows // width
+        for start in range(0, len(ranges), at_once):
+            yield self._within(ranges[start : start + at_once], "true", {})
 
     def share(self, number: int, shares: int) -> pa.Table:
         """One of so many shares of the rows. The server passes over the other rows' numbers, and reads none of them."""
@@ -60,6 +61,24 @@ class Pages:
                 [self.look_up(match, wanted.slice(0, half)), self.look_up(match, wanted.slice(half))]
             )
         return rows
+
+    def _match(self, condition: str) -> str:
+        return f"MATCH {layout.pattern(self.table)} WHERE {condition}"
+
+    def _ranges(self, width: int, condition: str, parameters: dict[str, Any]) -> list[tuple[int, int]]:
+        """The first and last number of the rows that meet the condition, in each stretch of `width` numbers."""
+        query = f"{self._match(condition)} RETURN id(x) / $_width AS stretch, min(id(x)), max(id(x)) ORDER BY stretch"
+        stretches = self.connection.fetch(query, parameters | {"_width": width}, patient=self.patient)
+        return [(first, last) for _, first, last in stretches]
+
+    def _within(
+        self, ranges: list[tuple[int, int]], condition: str, parameters: dict[str, Any], step: int = 1
+    ) -> pa.Table:
+        seek = layout.by_number(self.table, "number")
+        match = f"UNWIND range($_first, $_last, $_step) AS number {seek} AND {condition}"
+        each = (parameters | {"_first": first, "_last": last, "_step": step} for first, last in ranges)
+        with ThreadPoolExecutor(_THREADS) as pool:
+            return pa.concat_tables(pool.map(partial(self._fetch, match), each))
 
     def _fetch(self, match: str, parameters: Mapping[str, Any], most: int | None = None) -> pa.Table | None:
         """The rows, or None if there are more than `most`."""

@@ -90,6 +90,12 @@ class Neo4jStore(Store):
 
         return Pages(self._connection, TABLES[table], columns, self._is_writing).share(number, shares)
 
+    def read_parts(self, table: str, most_rows: int) -> Iterator[pa.Table]:
+        from graphdb.neo4j.pages import Pages
+
+        # To find an edge by its key is to walk along those of one of its ends.
+        return Pages(self._connection, TABLES[table], TABLES[table].names(), self._is_writing).parts(most_rows)
+
     def write_results(self, run: Run, results: Mapping[str, pa.Table], *, replace: bool = True) -> None:
         from graphdb.neo4j import staging
         from graphdb.results import check_results

@@ -39,10 +39,16 @@ def test_a_copy_and_the_copy_of_that_equal_the_original(original, db, cli, conte
             assert model_files(copy.store, "model") == {"weights": b"\0\1"}
 
 
-def test_a_large_table_is_copied_in_parts(original, contents, tmp_path, monkeypatch):
-    monkeypatch.setitem(_PART_ROWS, "text", 1)
-    original.copy(tmp_path / "there")
-    with Workspace(tmp_path / "there") as copy, copy.store.reading(), original.store.reading():
+def test_a_large_table_is_copied_in_parts(original, db, contents, tmp_path, monkeypatch):
+    original.store.upsert("about", pa.table({"post": ["p", "q", "q"], "article": ["a", "a", "b"]}))
+    there, back = db if "://" in db else tmp_path / "there", tmp_path / "back"
+    for kind in _PART_ROWS:
+        monkeypatch.setitem(_PART_ROWS, kind, 1)
+    original.copy(there)
+    with Workspace(there) as copy:
+        assert [len(part) for part in copy.store.read_parts("about", 1)] == [1, 1, 1]
+        copy.copy(back)
+    with Workspace(back) as copy, copy.store.reading(), original.store.reading():
         assert contents(copy.store) == contents(original.store)
 
 
