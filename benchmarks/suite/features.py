@@ -6,7 +6,7 @@ from enum import Enum, auto
 from types import SimpleNamespace as Case
 from typing import Any
 
-from benchmarks.suite.inputs import NODES
+from benchmarks.suite.inputs import BATCHES_APART, NODES
 from graphdb.queries import named_queries
 from newsgraph import Workspace
 
@@ -57,13 +57,14 @@ def _every_page(client: Any, case: Case) -> None:
         client.get(f"/{kind}", id=getattr(case, kind))
 
 
-def _addition(name: str, batch: str) -> Feature:
+def _addition(name: str, *batches: str) -> Feature:
     def add(workspace: Workspace, case: Case) -> None:
-        workspace.ingest(getattr(case, batch))
-        workspace.stance()
-        workspace.score(new=True)
+        for batch in batches:
+            workspace.ingest(getattr(case, batch))
+            workspace.stance()
+            workspace.score(new=True)
 
-    return Feature(name, Kind.SPOILS, python=add, needs=batch)
+    return Feature(name, Kind.SPOILS, python=add, needs=batches[0])
 
 
 def _step(name: str, needs: str = "input") -> Feature:
@@ -167,8 +168,8 @@ FEATURES = [
     Feature("export", Kind.COSTLY, "export {out} --format parquet", lambda w, c: w.export(c.out, format="parquet")),
     Feature("copy", Kind.COSTLY, "copy --to {out}", lambda w, c: w.copy(c.out)),
     Feature("evaluate", Kind.COSTLY, "evaluate --folds 2", lambda w, _: w.evaluate(folds=2)),
-    _addition("add-community", "apart"),
-    _addition("add-posts-apart", "apart_batch"),
+    _addition("add-community", "community", *BATCHES_APART[:-1]),
+    _addition("add-posts-apart", BATCHES_APART[-1]),
     _addition("add-posts-first", "first_batch"),
     _addition("add-posts", "second_batch"),
     *map(_paper, _PAPERS, _PAPERS.values()),

@@ -10,6 +10,7 @@ from benchmarks.common import DATA
 REAL = {"weibo": DATA / "weibo-ced"}
 NODES = ("story", "source", "account", "cluster")
 ADDED_POSTS = 1_000
+BATCHES_APART = [f"apart_{number}" for number in range(5)]
 
 _MESSAGES_APART = 5_000
 _LABELS, _RATED_SOURCES = 1_000, 300
@@ -73,18 +74,19 @@ def _generate(count: int, folder: Path) -> None:
 
 
 def _generate_batches(week: Path, folder: Path) -> None:
-    """Two batches that join the week's threads, and a community of a fixed size with a batch that joins only that."""
+    """Two batches that join the week's threads, and a community of a fixed size with batches that join only that."""
     from benchmarks.messages import write_messages
 
-    _write_selections(
-        week, {folder / "first_batch.csv": _later_copies(0), folder / "second_batch.csv": _later_copies(1)}
-    )
-    community = write_messages(folder / "community.csv", _MESSAGES_APART, seed=1)
+    batches = {folder / "first_batch.csv": _later_copies(0), folder / "second_batch.csv": _later_copies(1)}
+    _write_selections(week, batches)
+
+    plain = write_messages(folder / "plain.csv", _MESSAGES_APART, seed=1)
     renamed = ", ".join(f"'apart-' || {name} AS {name}" for name in ("message_id", "user_id", "repost_id", "reply_id"))
     apart = f"SELECT * REPLACE ({renamed}, replace(urls, 'news', 'apart') AS urls) FROM messages"
-    _write_selections(community, {folder / "apart.csv": apart})
-    _write_selections(folder / "apart.csv", {folder / "apart_batch.csv": _later_copies(0)})
-    community.unlink()
+    _write_selections(plain, {folder / "community.csv": apart})
+    plain.unlink()
+    batches = {folder / f"{name}.csv": _later_copies(number) for number, name in enumerate(BATCHES_APART, 1)}
+    _write_selections(folder / "community.csv", batches)
 
 
 def _later_copies(number: int) -> str:
